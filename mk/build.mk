@@ -1,0 +1,69 @@
+# How sources become bin/unseen. A new .cpp file in one of LAYERS is picked up by itself.
+LAYERS := base core autograd cpu cuda nn data detect models losses experiment apps
+files = $(sort $(shell find $(wildcard $1) -name '$2'))
+
+# SANITIZE=address,undefined or SANITIZE=thread builds apart from the ordinary objects.
+BUILD := build$(if $(SANITIZE),/$(SANITIZE))
+BIN := $(if $(SANITIZE),$(BUILD)/bin,bin)
+
+# A folder named after an optional library is built only with it.
+LEFT_OUT := $(if $(filter no,$(ONEDNN)),%/onednn) $(if $(filter no,$(CUDA)),%/nvidia)
+usable = $(foreach file,$1,$(if $(filter $(LEFT_OUT),$(patsubst %/,%,$(dir $(file)))),,$(file)))
+SOURCES := $(call usable,$(filter-out apps/main.cpp,$(call files,$(LAYERS),*.cpp)))
+RESOURCES := $(call files,$(LAYERS),*.toml) $(call files,$(LAYERS),*.css) \
+             $(call files,$(LAYERS),*.cuh) $(wildcard core/portable/*.h)
+OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o) $(BUILD)/resources.o
+
+# Code that records graphs or handles files gains nothing from a slow build; the loops do.
+OPTIMISE := -O1
+$(BUILD)/cpu/%.o: OPTIMISE := -O3 -fno-math-errno -fno-trapping-math
+$(BUILD)/data/%.o $(BUILD)/detect/%.o: OPTIMISE := -O2
+$(BUILD)/apps/%.o $(BUILD)/tests/%.o: OPTIMISE := -O0
+
+WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+LANGUAGE := -std=c++20 -fopenmp -I. $(LIBRARY_FLAGS) $(CPPFLAGS)
+SANITIZER := $(if $(SANITIZE),-g1 -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) $(SANITIZER) $(OPTIMISE) $(CXXFLAGS) -MMD -MP -c $< -o $@
+LINK = $(CXX) -fopenmp $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY_LINKS) -o $@
+
+# Rewrites the target only when its text changes, so that what depends on it is rebuilt only then.
+remember = mkdir -p $(@D) && echo '$1' | cmp -s - $@ || echo '$1' > $@
+
+.PHONY: all clean found
+all: $(BIN)/unseen $(BIN)/train
+
+found:
+ifneq ($(MISSING),)
+	@echo 'Some packages are missing. Run `make setup`, or:'; \
+	 echo '  sudo apt-get install $(MISSING)'; exit 1
+endif
+	@echo 'CUDA:   $(if $(filter yes,$(CUDA)),$(CUDA_HOME),no toolkit with cuDNN 9 in use; building for the CPU only)'
+	@echo 'oneDNN: $(if $(filter yes,$(ONEDNN)),found,not in use; CPU convolutions will be slow (libdnnl-dev))'
+
+$(BUILD)/flags: found
+	@$(call remember,$(LANGUAGE) $(CXXFLAGS))
+
+$(BUILD)/contents: found
+	@$(call remember,$(SOURCES) $(RESOURCES) $(LIBRARY_LINKS))
+
+$(BUILD)/%.o: %.cpp $(BUILD)/flags
+	@mkdir -p $(@D) && echo '  compile $<'
+	@$(COMPILE)
+
+$(BUILD)/resources.cpp: $(RESOURCES) $(BUILD)/contents mk/embed.sh
+	@mk/embed.sh $(RESOURCES) > $@
+
+$(BUILD)/resources.o: $(BUILD)/resources.cpp
+	@$(COMPILE)
+
+$(BIN)/unseen: $(BUILD)/apps/main.o $(OBJECTS)
+	@mkdir -p $(@D) && echo '  link    $@'
+	@$(LINK)
+
+$(BIN)/train: | $(BIN)/unseen
+	@ln -sf unseen $@
+
+clean:
+	rm -rf bin build
+
+-include $(OBJECTS:.o=.d) $(BUILD)/apps/main.d

@@ -1,0 +1,13 @@
+# `make test` runs every test; `make test ONLY='Options.*'` takes a GoogleTest filter.
+TEST_SOURCES := $(call usable,$(filter-out tests/fuzz/%,$(call files,tests,*.cpp)))
+TEST_OBJECTS := $(TEST_SOURCES:%.cpp=$(BUILD)/%.o)
+
+$(BIN)/unseen-tests: $(TEST_OBJECTS) $(OBJECTS)
+	@mkdir -p $(@D) && echo '  link    $@'
+	@$(LINK) -lgmock -lgtest
+
+.PHONY: test
+test: all $(BIN)/unseen-tests
+	@$(BIN)/unseen-tests --gtest_brief=1 $(if $(ONLY),--gtest_filter='$(ONLY)')
+
+-include $(TEST_OBJECTS:.o=.d)

@@ -1,0 +1,46 @@
+# What the build needs, and the Debian or Ubuntu package that has it.
+# Each entry is HEADER:PACKAGE:MODULE, where MODULE is pkg-config's name, a -l flag, or empty.
+LIBRARIES := \
+  fmt/core.h:libfmt-dev:fmt \
+  nlohmann/json.hpp:nlohmann-json3-dev: \
+  CLI/CLI.hpp:libcli11-dev: \
+  xxhash.h:libxxhash-dev:libxxhash \
+  toml++/toml.h:libtomlplusplus-dev:tomlplusplus \
+  eigen3/Eigen/Core:libeigen3-dev:eigen3 \
+  stb/stb_image.h:libstb-dev:stb
+
+OTHER_PACKAGES := g++ make pkg-config libdnnl-dev libgtest-dev libgmock-dev dataset-fashion-mnist
+LINT_PACKAGES := clang-format-19 clang-tidy-19 libomp-19-dev python3-venv
+
+field = $(word $1,$(subst :, ,$2))
+PACKAGES := $(foreach entry,$(LIBRARIES),$(call field,2,$(entry))) $(OTHER_PACKAGES)
+MODULES := $(foreach entry,$(LIBRARIES),$(call field,3,$(entry)))
+
+# The headers among $1 that the compiler cannot find, from one run of the preprocessor.
+absent = $(shell printf '#if !__has_include(<%s>)\n"%s"\n#endif\n' $(foreach h,$1,$h $h) \
+                 | $(CXX) $(CPPFLAGS) -E -P -x c++ - 2>/dev/null | tr -d '"')
+ABSENT := $(call absent,$(foreach entry,$(LIBRARIES),$(call field,1,$(entry))) oneapi/dnnl/dnnl.hpp)
+MISSING := $(strip \
+  $(if $(shell command -v $(lastword $(CXX))),,g++) \
+  $(if $(shell command -v pkg-config),,pkg-config) \
+  $(foreach entry,$(LIBRARIES),$(if $(filter $(call field,1,$(entry)),$(ABSENT)),$(call field,2,$(entry)))))
+
+pkg_config = $(shell pkg-config $1 $(filter-out -l%,$(MODULES)) 2>/dev/null)
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags))
+LIBRARY_LINKS := $(call pkg_config,--libs) $(filter -l%,$(MODULES))
+
+# Optional: `make ONEDNN=no` or `make CUDA=no` leaves one out though it is installed.
+ONEDNN ?= $(if $(filter oneapi/dnnl/dnnl.hpp,$(ABSENT)),no,yes)
+CUDA_HOME ?= $(or $(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc))),/usr/local/cuda)
+CUDNN_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cudnn_graph.h /usr/include/cudnn_graph.h \
+                                       /usr/include/*-linux-gnu/cudnn_graph.h))
+CUDA ?= $(if $(and $(wildcard $(CUDA_HOME)/include/nvrtc.h),$(CUDNN_HEADER)),yes,no)
+
+ifeq ($(ONEDNN),yes)
+  LIBRARY_LINKS += -ldnnl
+endif
+ifeq ($(CUDA),yes)
+  LIBRARY_FLAGS += $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include)
+  LIBRARY_LINKS += -L$(CUDA_HOME)/lib64 -Wl,--enable-new-dtags,-rpath,$(CUDA_HOME)/lib64 \
+                   -lcudnn -lcublas -lnvrtc -lcudart
+endif
