@@ -5,6 +5,8 @@ LIBRARIES := \
   nlohmann/json.hpp:nlohmann-json3-dev: \
   CLI/CLI.hpp:libcli11-dev: \
   xxhash.h:libxxhash-dev:libxxhash \
+  isa-l/crc.h:libisal-dev:-lisal \
+  protozero/pbf_writer.hpp:libprotozero-dev: \
   toml++/toml.h:libtomlplusplus-dev:tomlplusplus \
   eigen3/Eigen/Core:libeigen3-dev:eigen3 \
   stb/stb_image.h:libstb-dev:stb
