@@ -1,0 +1,20 @@
+#include "detect/detector.h"
+
+#include <algorithm>
+
+namespace unseen {
+
+CountSetting::CountSetting(Options& options, const std::string& name, int64_t usual,
+                           const std::string& help)
+    : name_(name),
+      value_(options.integer(name, usual, help, kPositive)),
+      given_(options.is_given(name)) {}
+
+int64_t CountSetting::within(int64_t most, int64_t most_by_default,
+                             const std::string& limit) const {
+  const int64_t value = given_ ? value_ : std::max<int64_t>(std::min(value_, most_by_default), 1);
+  require(value <= most, "--{} must be at most {} ({}), not {}", name_, most, limit, value);
+  return value;
+}
+
+}  // namespace unseen

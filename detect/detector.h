@@ -1,0 +1,86 @@
+// A detector gives each image a score, higher for in-distribution (ID) images.
+//
+// Detectors are written in these symbols: the feature h with D entries, ĥ = h / |h|, the logits
+// z = W h + b over C classes, p = softmax z, y = argmax z, and E(z) = log Σ exp z.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/options.h"
+#include "base/registry.h"
+#include "detect/features.h"
+#include "detect/reference.h"
+
+namespace unseen {
+
+// The constructor reads the settings, each named after its detector (`knn-k`), and no more.
+class Detector {
+ public:
+  virtual ~Detector() = default;
+
+  // `known` outlives the detector.
+  virtual void fit(Reference& /*known*/) {}
+  virtual Scores score(const Features& set) const = 0;
+
+  // What `fit` settled on that belongs in the record, such as a temperature.
+  virtual std::map<std::string, double> fitted() const { return {}; }
+};
+
+// What a detector reads besides the features and logits of the image that it scores.
+struct Needs {
+  bool training = false;    // Reference::training
+  bool validation = false;  // Reference::validation, which its test figures then leave out
+  bool last_layer = false;  // Reference::last_layer
+  bool images = false;      // it runs the network again, on changed images
+};
+
+// The values that tuning tries for one setting.
+struct Candidates {
+  std::string setting;
+  std::vector<double> values;
+};
+
+struct DetectorEntry {
+  static constexpr const char* kKind = "detector";
+  std::string summary;
+  Needs needs;
+  std::vector<Candidates> sweep;
+  bool general = true;  // false for the score of one training method, which `all` leaves out
+  std::function<std::unique_ptr<Detector>(Options&)> make;
+};
+using Detectors = Registry<DetectorEntry>;
+
+template <class Kind>
+struct RegisterDetector {
+  RegisterDetector(const std::string& name, DetectorEntry entry) {
+    entry.make = [](Options& options) -> std::unique_ptr<Detector> {
+      if constexpr (std::is_constructible_v<Kind, Options&>)
+        return std::make_unique<Kind>(options);
+      else
+        return std::make_unique<Kind>();
+    };
+    Detectors::add(name, std::move(entry));
+  }
+};
+
+// A count whose default shrinks to fit a small network or set. One that the user gave is refused.
+class CountSetting {
+ public:
+  CountSetting(Options& options, const std::string& name, int64_t usual, const std::string& help);
+
+  // `limit` says what `most` is: "the number of training images".
+  int64_t at_most(int64_t most, const std::string& limit) const {
+    return within(most, most, limit);
+  }
+  int64_t within(int64_t most, int64_t most_by_default, const std::string& limit) const;
+
+ private:
+  std::string name_;
+  int64_t value_;
+  bool given_;
+};
+
+}  // namespace unseen
