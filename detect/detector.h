@@ -26,7 +26,8 @@ class Detector {
   virtual Scores score(const Features& set) const = 0;
 
   // What `fit` settled on that belongs in the record, such as a temperature.
-  virtual std::map<std::string, double> fitted() const { return {}; }
+  using Fitted = std::map<std::string, double>;
+  virtual Fitted fitted() const { return {}; }
 };
 
 // What a detector reads besides the features and logits of the image that it scores.
@@ -40,7 +41,7 @@ struct Needs {
 // The values that tuning tries for one setting.
 struct Candidates {
   std::string setting;
-  std::vector<double> values;
+  Words values;
 };
 
 struct DetectorEntry {
@@ -66,15 +67,14 @@ struct RegisterDetector {
   }
 };
 
+inline constexpr Range kPercent{.low = 0, .high = 100};
+
 // A count whose default shrinks to fit a small network or set. One that the user gave is refused.
 class CountSetting {
  public:
   CountSetting(Options& options, const std::string& name, int64_t usual, const std::string& help);
 
   // `limit` says what `most` is: "the number of training images".
-  int64_t at_most(int64_t most, const std::string& limit) const {
-    return within(most, most, limit);
-  }
   int64_t within(int64_t most, int64_t most_by_default, const std::string& limit) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "detect/linear_algebra.h"
 
@@ -24,6 +25,18 @@ Matrix LastLayer::logits(const Matrix& features) const {
 int64_t place_of_largest(Row values) { return std::ranges::max_element(values) - values.begin(); }
 
 double largest(Row values) { return values[place_of_largest(values)]; }
+
+Vector largest_values(Row values, int64_t k) {
+  Vector top(values.begin(), values.end());
+  std::ranges::nth_element(top, top.begin() + k - 1, std::greater{});
+  top.resize(k);
+  return top;
+}
+
+double sum_of_largest(Row values, int64_t k) {
+  const Vector top = largest_values(values, k);
+  return std::accumulate(top.begin(), top.end(), 0.0);
+}
 
 namespace {
 

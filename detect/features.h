@@ -32,6 +32,12 @@ Vector log_softmax(Row z, double temperature = 1);
 Vector softmax(Row z, double temperature = 1);
 double largest(Row values);
 int64_t place_of_largest(Row values);
+// The k largest, ending with the least of them.
+Vector largest_values(Row values, int64_t k);
+double sum_of_largest(Row values, int64_t k);
+
+// Zero where the divisor is: a feature of no length points nowhere.
+inline double ratio(double value, double divisor) { return divisor == 0 ? 0 : value / divisor; }
 
 Predictions predict(const FloatMatrix& logits);
 

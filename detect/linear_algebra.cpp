@@ -17,6 +17,8 @@ double dot(Row a, Row b) { return view(a).dot(view(b)); }
 
 double norm(Row a) { return std::sqrt(dot(a, a)); }
 
+double l1_norm(Row a) { return view(a).lpNorm<1>(); }
+
 double squared_distance(Row a, Row b) { return (view(a) - view(b)).squaredNorm(); }
 
 Vector column_means(const Matrix& a) {

@@ -9,6 +9,7 @@ namespace unseen {
 
 double dot(Row a, Row b);
 double norm(Row a);
+double l1_norm(Row a);
 double squared_distance(Row a, Row b);
 Vector column_means(const Matrix& a);
 

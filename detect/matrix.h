@@ -32,6 +32,12 @@ struct Rows {
     return {count, columns, std::vector<Other>(start, start + count * columns)};
   }
 
+  void append(std::span<const Number> new_row) {
+    values.insert(values.end(), new_row.begin(), new_row.end());
+    columns = std::ssize(new_row);
+    ++rows;
+  }
+
   Rows select(std::span<const int64_t> chosen) const {
     Rows picked{std::ssize(chosen), columns, {}};
     picked.values.reserve(chosen.size() * columns);

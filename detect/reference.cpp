@@ -81,6 +81,7 @@ Reference::Reference(std::function<Features()> make_training,
       mean([this] { return mean_row(training().features); }),
       statistics([this] { return class_statistics(training(), false); }),
       unit_statistics([this] { return class_statistics(training(), true); }),
+      neighbours([this] { return NeighbourSearch(training().features); }),
       within_whitening([this] { return whitening(statistics().within); }) {}
 
 }  // namespace unseen

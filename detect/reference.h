@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "detect/features.h"
+#include "detect/neighbours.h"
 
 namespace unseen {
 
@@ -50,7 +51,8 @@ class Reference {
   Lazy<Vector> mean;                      // of h
   Lazy<ClassStatistics> statistics;       // of h
   Lazy<ClassStatistics> unit_statistics;  // of ĥ
-  Lazy<Matrix> within_whitening;          // of statistics().within
+  Lazy<NeighbourSearch> neighbours;
+  Lazy<Matrix> within_whitening;  // of statistics().within
 };
 
 }  // namespace unseen
