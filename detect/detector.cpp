@@ -4,6 +4,12 @@
 
 namespace unseen {
 
+Words general_detectors() {
+  Words names = Detectors::names();
+  std::erase_if(names, [](const std::string& name) { return !Detectors::find(name).general; });
+  return names;
+}
+
 CountSetting::CountSetting(Options& options, const std::string& name, int64_t usual,
                            const std::string& help)
     : name_(name),
@@ -13,7 +19,9 @@ CountSetting::CountSetting(Options& options, const std::string& name, int64_t us
 int64_t CountSetting::within(int64_t most, int64_t most_by_default,
                              const std::string& limit) const {
   const int64_t value = given_ ? value_ : std::max<int64_t>(std::min(value_, most_by_default), 1);
-  require(value <= most, "--{} must be at most {} ({}), not {}", name_, most, limit, value);
+  if (value > most)
+    throw SettingTooLarge(
+        fmt::format("--{} must be at most {} ({}), not {}", name_, most, limit, value));
   return value;
 }
 

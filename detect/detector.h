@@ -54,6 +54,9 @@ struct DetectorEntry {
 };
 using Detectors = Registry<DetectorEntry>;
 
+// What `all` means.
+Words general_detectors();
+
 template <class Kind>
 struct RegisterDetector {
   RegisterDetector(const std::string& name, DetectorEntry entry) {
@@ -68,6 +71,11 @@ struct RegisterDetector {
 };
 
 inline constexpr Range kPercent{.low = 0, .high = 100};
+
+class SettingTooLarge : public Error {
+ public:
+  using Error::Error;
+};
 
 // A count whose default shrinks to fit a small network or set. One that the user gave is refused.
 class CountSetting {

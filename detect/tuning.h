@@ -1,0 +1,25 @@
+// Choosing a detector's settings on validation images.
+#pragma once
+
+#include "detect/detector.h"
+
+namespace unseen {
+
+// A new detector, with the settings among `given` that are its own.
+std::unique_ptr<Detector> fit_detector(const std::string& name, const Options::Given& given,
+                                       Reference& known);
+
+struct SweepPoint {
+  Options::Given settings;  // those that were swept
+  double auroc = 0;         // of the ID validation images against the OOD ones
+};
+
+// Every combination of the detector's candidates, each fitted afresh. Settings in `given` stay as
+// they are. A combination that does not suit the network or the data is left out.
+std::vector<SweepPoint> sweep_detector(const std::string& name, const Options::Given& given,
+                                       Reference& known, const Features& ood_validation);
+
+// `given`, with the settings of the first point that has the top AUROC.
+Options::Given best_settings(Options::Given given, const std::vector<SweepPoint>& sweep);
+
+}  // namespace unseen
