@@ -9,6 +9,18 @@ LIBRARIES := \
   protozero/pbf_writer.hpp:libprotozero-dev: \
   toml++/toml.h:libtomlplusplus-dev:tomlplusplus \
   eigen3/Eigen/Core:libeigen3-dev:eigen3 \
+  archive.h:libarchive-dev:libarchive \
+  csv.h:libcsv-dev:-lcsv \
+  matio.h:libmatio-dev:-lmatio \
+  curl/curl.h:libcurl4-openssl-dev:libcurl \
+  openssl/evp.h:libssl-dev:libcrypto \
+  jpeglib.h:libjpeg-dev:libjpeg \
+  spng.h:libspng-dev:spng \
+  webp/demux.h:libwebp-dev:libwebpdemux \
+  webp/decode.h:libwebp-dev:libwebp \
+  tiffio.h:libtiff-dev:libtiff-4 \
+  gif_lib.h:libgif-dev:-lgif \
+  libexif/exif-data.h:libexif-dev:libexif \
   stb/stb_image.h:libstb-dev:stb
 
 OTHER_PACKAGES := g++ make pkg-config libdnnl-dev libgtest-dev libgmock-dev dataset-fashion-mnist

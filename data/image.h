@@ -1,0 +1,40 @@
+// One image: decoding, resizing and encoding.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace unseen {
+
+// [height, width, 3], RGB. The pixels start out unset.
+class Image {
+ public:
+  Image(int64_t width, int64_t height);  // fails beyond the limit on pixels
+
+  int64_t width() const { return width_; }
+  int64_t height() const { return height_; }
+  size_t byte_count() const { return width_ * height_ * 3; }
+  uint8_t* at(int64_t x, int64_t y) { return pixels_.get() + (y * width_ + x) * 3; }
+  const uint8_t* at(int64_t x, int64_t y) const { return pixels_.get() + (y * width_ + x) * 3; }
+
+ private:
+  int64_t width_, height_;
+  std::unique_ptr<uint8_t[]> pixels_;  // and a spare byte, so that any pixel loads as four
+};
+
+// Both judge by content. 64 bytes are enough for `is_image`.
+bool is_image(std::string_view first_bytes);
+Image decode_image(std::string_view bytes);  // upright, without alpha, 8 bits a sample
+
+// What a file is that is not what its name says: "an HTML page", "empty".
+std::string describe_content(std::string_view first_bytes);
+
+// torchvision's Resize(size) and CenterCrop(size), into [size, size, 3].
+void resize_and_crop(const Image& image, int64_t size, uint8_t* out);
+
+// From [height, width, 3].
+std::string encode_png(const uint8_t* pixels, int64_t width, int64_t height);
+
+}  // namespace unseen

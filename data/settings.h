@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/files.h"
+#include "base/options.h"
+
+namespace unseen {
+
+// $UNSEEN_DATA, or a folder in the user's cache.
+Path default_data_dir();
+
+struct DataSettings {
+  Path data_dir = default_data_dir();
+  int64_t size = 32;
+  int64_t limit = 0;  // 0 keeps every image
+  bool skip_bad = false;
+  double test_share = 0.2;
+  int64_t data_seed = 0;  // apart from a run's seed, so that all runs see the same images
+  std::string mirror;
+  bool offline = false;  // $UNSEEN_OFFLINE forbids downloads whatever this says
+
+  static DataSettings read(Options& options);
+};
+
+}  // namespace unseen
