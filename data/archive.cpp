@@ -60,7 +60,7 @@ class ArchiveReader {
   explicit ArchiveReader(const Path& path)
       : lone_name_(path.stem()),
         size_(file_size(path)),
-        allowed_(std::max(limits::kFreeBytes, size_ * limits::kExpansion)),
+        allowed_(limits::expanded_bytes(size_)),
         progress_("unpacking " + path.filename().string(), size_) {
     archive_read_support_filter_gzip(get());
     archive_read_support_filter_bzip2(get());

@@ -80,6 +80,7 @@ std::string describe_content(std::string_view first_bytes) {
   if (has_at(first_bytes, 4, "ftyp")) return "a HEIC or AVIF image or a video";
   if (is_archive(first_bytes)) return "an archive";
   if (is_image(first_bytes)) return fmt::format("a {} image", codec_for(first_bytes).name);
+  if (first_bytes.starts_with("\xff\xfe") || first_bytes.starts_with("\xfe\xff")) return "text";
   const auto is_control = [](uint8_t byte) { return byte < ' ' && !std::isspace(byte); };
   return std::ranges::any_of(start, is_control) ? "data of an unknown kind" : "text";
 }

@@ -1,6 +1,7 @@
 // What a file may ask of the reader. Each is above anything real, and is checked before the work.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace unseen::limits {
@@ -12,8 +13,7 @@ inline constexpr int kArchiveDepth = 3;  // archives within archives
 inline constexpr int kDimensions = 32;
 inline constexpr int64_t kPickleObjects = 5'000'000;
 
-// An archive may expand to kExpansion times its size, or to kFreeBytes if that is more.
-inline constexpr int64_t kExpansion = 200;
-inline constexpr int64_t kFreeBytes = int64_t{1} << 30;
+// What an archive or a .mat file of this size may expand to.
+constexpr int64_t expanded_bytes(int64_t size) { return std::max(int64_t{1} << 30, 200 * size); }
 
 }  // namespace unseen::limits

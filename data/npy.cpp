@@ -34,16 +34,26 @@ std::vector<int64_t> parse_shape(std::string_view text) {
   return shape;
 }
 
+std::string_view take_header(ByteReader& reader) {
+  require(is_npy(reader.rest()), "it is not a NumPy .npy file");
+  reader.take(kMagic.size());
+  const uint64_t version = reader.little_endian(2);
+  require(version >= 1 && version <= 3, "its .npy version is unknown");
+  return reader.take(reader.little_endian(version == 1 ? 2 : 4));
+}
+
 }  // namespace
 
 bool is_npy(std::string_view first_bytes) { return first_bytes.starts_with(kMagic); }
 
+bool npy_holds_numbers(std::string_view bytes) {
+  ByteReader reader(bytes);
+  return without_leading(value_of(take_header(reader), "descr"), "<>|=").find_first_of("biuf") == 0;
+}
+
 Array parse_npy(const Bytes& file) {
-  require(is_npy(file.view), "it is not a NumPy .npy file");
-  ByteReader reader(file.view.substr(kMagic.size()));
-  const uint64_t version = reader.little_endian(2);
-  require(version >= 1 && version <= 3, "its .npy version is unknown");
-  const std::string_view header = reader.take(reader.little_endian(version == 1 ? 2 : 4));
+  ByteReader reader(file.view);
+  const std::string_view header = take_header(reader);
   const std::string_view type = value_of(header, "descr");
   require(!type.starts_with('['), "it holds records with named fields, not plain numbers");
   const bool is_fortran = value_of(header, "fortran_order").starts_with("True");

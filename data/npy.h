@@ -8,6 +8,7 @@
 namespace unseen {
 
 bool is_npy(std::string_view first_bytes);
+bool npy_holds_numbers(std::string_view bytes);  // and not strings, objects or records
 Array parse_npy(const Bytes& file);
 Array read_npy(const Path& path);
 

@@ -1,0 +1,49 @@
+// The sets that are known by name. data/catalogue.toml describes them and its own keys.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "data/image_set.h"
+
+namespace unseen {
+
+struct Download {
+  std::string file;
+  std::string url;       // empty where only a browser can get it
+  std::string checksum;  // "md5:..." or "sha256:..."; empty where none is published
+};
+
+struct KnownSet {
+  std::string name, about, credit, folder, manual;
+  std::vector<Download> downloads;
+  std::vector<std::string> places;
+  std::map<std::string, std::string> splits;
+  std::string split;
+  int64_t images = 0, sample = 0, last = 0, of = 0;
+  std::vector<std::string> ignore, keep, classes;
+  std::vector<int32_t> superclasses;
+  std::optional<Normalisation> normalisation;
+  bool generated = false;
+
+  // Where it lies, if it is here.
+  std::optional<Path> locate(const Path& data_dir) const;
+  // Whether `splits` describes this place. A folder of the set's name may have any layout.
+  bool has_split_files(const Path& place) const;
+};
+
+struct Catalogue {
+  std::map<std::string, KnownSet> sets;
+  std::map<std::string, std::vector<std::string>> groups;
+
+  static const Catalogue& built_in();
+  // With the additions and changes in the data directory's own catalogue.toml.
+  static Catalogue of(const Path& data_dir);
+
+  std::vector<std::string> names() const;
+};
+
+}  // namespace unseen

@@ -1,0 +1,231 @@
+// A cache file is the pixels, then the rows of the listing that were skipped, then a Summary.
+#include "data/decode.h"
+
+#include <omp.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+
+#include "base/hash.h"
+#include "base/progress.h"
+#include "data/cache.h"
+#include "data/draft.h"
+#include "data/parallel.h"
+
+namespace unseen {
+namespace {
+
+constexpr int kFormat = 1;  // raise it when any file would decode to other pixels
+constexpr int64_t kBytesAtOnce = 8 << 20;
+
+struct ChannelSums {
+  std::array<uint64_t, 3> values{}, squares{};
+
+  static ChannelSums of(const uint8_t* pixels, int64_t count) {
+    ChannelSums sums;
+    for (const uint8_t* end = pixels + count; pixels != end; pixels += 3)
+#pragma GCC unroll 3
+      for (int c = 0; c < 3; ++c) {
+        sums.values[c] += pixels[c];
+        sums.squares[c] += pixels[c] * pixels[c];
+      }
+    return sums;
+  }
+
+  void operator+=(const ChannelSums& other) {
+    for (int c = 0; c < 3; ++c) {
+      values[c] += other.values[c];
+      squares[c] += other.squares[c];
+    }
+  }
+
+  Normalisation over(double pixels) const {
+    Normalisation found;
+    for (int c = 0; c < 3; ++c) {
+      const double mean = values[c] / pixels, variance = squares[c] / pixels - mean * mean;
+      found.mean[c] = mean / 255;
+      found.deviation[c] = variance > 1e-6 ? std::sqrt(variance) / 255 : 1;  // 1 if it is constant
+    }
+    return found;
+  }
+};
+
+struct Summary {
+  XXH128_hash_t sources{}, pixels{};
+  ChannelSums sums;
+  uint64_t skipped = 0;
+};
+
+class Hasher {
+ public:
+  Hasher() { XXH3_128bits_reset(state_.get()); }
+  void add(std::string_view bytes) {
+    XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+  }
+  XXH128_hash_t result() const { return XXH3_128bits_digest(state_.get()); }
+
+ private:
+  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_{XXH3_createState(),
+                                                                         XXH3_freeState};
+};
+
+class Decoder {
+ public:
+  Decoder(const Listing& listing, const DataSettings& settings)
+      : items_(listing.items),
+        settings_(settings),
+        row_bytes_(settings.size * settings.size * 3),
+        sources_(stamp_of_sources()) {}
+
+  std::optional<Decoded> read(const Bytes& file) const {
+    Summary summary;
+    if (file.view.size() < sizeof summary) return std::nullopt;
+    std::memcpy(&summary, file.view.end() - sizeof summary, sizeof summary);
+    if (!XXH128_isEqual(summary.sources, sources_) || summary.skipped > items_.size())
+      return std::nullopt;
+    const int64_t count = items_.size() - summary.skipped;
+    std::vector<int64_t> skipped(summary.skipped);
+    if (file.view.size() != count * row_bytes_ + skipped.size() * 8 + sizeof summary)
+      return std::nullopt;
+    file.view.copy(reinterpret_cast<char*>(skipped.data()), skipped.size() * 8, count * row_bytes_);
+
+    Decoded decoded{{.count = count, .size = settings_.size, .pixels = file.as<uint8_t>()},
+                    summary.sums.over(count * row_bytes_ / 3.0)};
+    // Skipped files are tried again: that gives the cause, and some causes pass.
+    std::vector<uint8_t> unused(row_bytes_);
+    for (const int64_t row : skipped) {
+      decoded.problems.push_back(decode_one(items_.at(row), unused.data()));
+      if (decoded.problems.back().empty()) return std::nullopt;
+    }
+    describe_rows(skipped, summary, decoded.set);
+    return decoded;
+  }
+
+  void write(Draft& file) {
+    find_scales();
+    const int64_t total = items_.size();
+    const int64_t at_once =
+        std::min(total, std::clamp<int64_t>(kBytesAtOnce / row_bytes_, 2 * omp_get_max_threads(),
+                                            128 * omp_get_max_threads()));
+    std::vector<uint8_t> pixels(at_once * row_bytes_);
+    std::vector<std::string> problems(at_once);
+    std::vector<ChannelSums> sums(at_once);
+    std::vector<int64_t> skipped;
+    Summary summary{sources_};
+    Hasher hasher;
+    Progress progress("decoding " + items_[0].origin->place.shown.filename().string(), total);
+    for (int64_t first = 0; first < total; first += at_once) {
+      const int64_t count = std::min(at_once, total - first);
+      for_each_in_parallel(count, [&](int64_t i) {
+        problems[i] = decode_one(items_[first + i], &pixels[i * row_bytes_]);
+        sums[i] = ChannelSums::of(&pixels[i * row_bytes_], row_bytes_);
+      });
+      int64_t kept = 0;
+      for (int64_t i = 0; i < count; ++i) {
+        if (!problems[i].empty()) {
+          skipped.push_back(first + i);
+          continue;
+        }
+        summary.sums += sums[i];
+        std::memmove(&pixels[kept++ * row_bytes_], &pixels[i * row_bytes_], row_bytes_);
+      }
+      hasher.add(bytes_of(pixels.data(), kept * row_bytes_));
+      file.append(bytes_of(pixels.data(), kept * row_bytes_));
+      progress.update(first + count);
+    }
+    summary.pixels = hasher.result();
+    summary.skipped = skipped.size();
+    file.append(bytes_of(skipped.data(), skipped.size()));
+    file.append(bytes_of(&summary));
+  }
+
+ private:
+  XXH128_hash_t stamp_of_sources() const {
+    const auto repeats_origin = [&](size_t i) {
+      return i > 0 && items_[i].origin->array && items_[i].origin == items_[i - 1].origin;
+    };
+    std::vector<FileStamp> stamps(items_.size());
+    for_each_in_parallel(items_.size(), [&](int64_t i) {
+      if (!repeats_origin(i)) stamps[i] = FileStamp::of(items_[i].file());
+    });
+    Hasher hasher;
+    hasher.add(fmt::format("{} {}", kFormat, settings_.size));
+    hasher.add(bytes_of(stamps.data(), stamps.size()));
+    for (const Item& item : items_)
+      hasher.add(item.origin->array ? bytes_of(&item.row) : item.name);
+    return hasher.result();
+  }
+
+  void find_scales() {
+    for (const Item& item : items_)
+      if (const Origin* origin = item.origin.get(); origin->array && !scales_.contains(origin))
+        scales_[origin] = naming(origin->place.shown, [&] { return origin->array->find_scale(); });
+  }
+
+  // What is wrong with a file that may be skipped; empty if nothing is.
+  std::string decode_one(const Item& item, uint8_t* out) const {
+    if (const auto& array = item.origin->array) {
+      resize_and_crop(array->image(item.row, scales_.at(item.origin.get())), settings_.size, out);
+      return "";
+    }
+    try {
+      const Path file = item.file();
+      require(is_regular_file(file), "there is no such file");
+      resize_and_crop(decode_image(read_file(file)), settings_.size, out);
+      return "";
+    } catch (const Error& error) {
+      require(settings_.skip_bad, "{}: {}. --skip-bad passes over such files", item.shown(),
+              error.what());
+      return fmt::format("{}: {}", item.shown(), error.what());
+    }
+  }
+
+  void describe_rows(const std::vector<int64_t>& skipped, const Summary& summary,
+                     ImageSet& set) const {
+    const bool from_files =
+        std::ranges::any_of(items_, [](const Item& item) { return !item.origin->array; });
+    for (int64_t row = 0; row < std::ssize(items_); ++row) {
+      if (std::ranges::binary_search(skipped, row)) {
+        set.skipped.push_back(items_[row].shown());
+        continue;
+      }
+      set.labels.push_back(items_[row].label);
+      if (from_files) set.files.push_back(items_[row].shown());
+    }
+    if (std::ranges::count(set.labels, kNoLabel) > 0) set.labels.clear();
+    set.hash = content_hash(std::string(bytes_of(&summary.pixels))
+                                .append(bytes_of(set.labels.data(), set.labels.size())));
+  }
+
+  const std::vector<Item>& items_;
+  const DataSettings& settings_;
+  int64_t row_bytes_;
+  XXH128_hash_t sources_;
+  std::map<const Origin*, double> scales_;
+};
+
+}  // namespace
+
+Decoded decode(const Listing& listing, const DataSettings& settings, const std::string& identity) {
+  Decoder decoder(listing, settings);
+  const Path path =
+      cache_folder("pixels") / content_hash(fmt::format("{} {}", settings.size, identity));
+  std::optional<FileLock> lock;
+  if (!identity.empty()) {
+    lock.emplace(path.string() + ".lock");
+    if (exists(path))
+      if (auto cached = decoder.read(map_file(path))) return std::move(*cached);
+    remove_drafts_of(path);
+  }
+  Draft file(path);
+  decoder.write(file);
+  std::optional<Decoded> decoded = decoder.read(file.mapped());
+  require(decoded.has_value(), "files changed while they were being read; try again");
+  if (!identity.empty()) file.publish();
+  return std::move(*decoded);
+}
+
+}  // namespace unseen

@@ -1,0 +1,102 @@
+#include "data/load.h"
+
+#include <algorithm>
+
+#include "data/decode.h"
+#include "data/noise.h"
+#include "data/selection.h"
+
+namespace unseen {
+namespace {
+
+Decoded decode_set(const std::string& name, const Listing& listing, const DataSettings& settings,
+                   const std::string& identity) {
+  require(!listing.items.empty(), "{} has too few images: a part that is needed is empty", name);
+  Decoded decoded = decode(listing, settings, identity);
+  decoded.set.name = name;
+  if (!decoded.problems.empty())
+    fmt::print(stderr, "{}: skipped {} file(s), such as {}\n", name, decoded.problems.size(),
+               decoded.problems[0]);
+  require(decoded.set.count > 0, "no image of {} can be decoded", name);
+  return decoded;
+}
+
+// Only the images that --limit keeps are decoded.
+Decoded decode_part(const std::string& set, const Selection& selection, const std::string& part,
+                    Listing listing, const DataSettings& settings) {
+  const bool is_cut = settings.limit > 0 && settings.limit < std::ssize(listing.items);
+  if (is_cut) listing.keep_rows(first_rows(settings.limit, listing.items.size(), listing.labels()));
+  return decode_set(set_name(set), listing, settings,
+                    selection.identity(fmt::format("{} {}", part, is_cut ? settings.limit : 0)));
+}
+
+}  // namespace
+
+LabelledData load_labelled(const std::string& set, const DataSettings& settings) {
+  const Selection selection(set, settings, Fetch::kYes);
+  auto [train, test] = selection.for_training();
+  LabelledData data{.classes = train.classes,
+                    .superclass = selection.superclasses_of(train.classes)};
+  // The normalisation is that of all the training images, whatever the limit.
+  DataSettings unlimited = settings;
+  unlimited.limit = 0;
+  data.normalisation = selection.usual_normalisation()
+                           ? *selection.usual_normalisation()
+                           : decode_part(set, selection, "train", train, unlimited).statistics;
+  data.train = decode_part(set, selection, "train", std::move(train), settings).set;
+  data.test = decode_part(set, selection, "test", std::move(test), settings).set;
+  return data;
+}
+
+ImageSet load_images(const std::string& set, const DataSettings& settings, Fetch fetch) {
+  const SetText text(set);
+  if (const Whereabouts found(text.base, settings);
+      found.is_generated() && text.qualifiers.empty()) {
+    const int64_t all = found.known->images,
+                  count = settings.limit > 0 ? std::min(settings.limit, all) : all;
+    const auto generate = found.known->folder == "gaussian" ? gaussian_noise : uniform_noise;
+    ImageSet noise = generate(count, settings.size, settings.data_seed);
+    noise.name = set;
+    return noise;
+  }
+  const Selection selection(set, settings, fetch);
+  return decode_part(set, selection, "ood", selection.for_testing(), settings).set;
+}
+
+ImageSet load_files(const std::vector<std::string>& paths, const DataSettings& settings) {
+  require(!paths.empty(), "an image or a folder of images is needed");
+  Listing listing;
+  for (const std::string& path : paths) {
+    require(exists(Path(path)), "there is no file or folder {}", path);
+    const std::vector<std::string> names =
+        is_directory(Path(path)) ? image_files_in({path}) : std::vector<std::string>{};
+    listing.append(names.empty() ? open_source({path}).everything()
+                                 : Listing::of_files({path}, names));
+  }
+  if (settings.limit > 0 && settings.limit < std::ssize(listing.items))
+    listing.items.resize(settings.limit);
+  ImageSet set = decode_set(set_name(paths[0]), listing, settings, "").set;
+  set.labels.clear();
+  if (set.files.empty())  // rows of arrays: "digits.npy[3]"
+    std::ranges::transform(listing.items, std::back_inserter(set.files), &Item::shown);
+  return set;
+}
+
+bool is_present(const std::string& set, const DataSettings& settings) {
+  const Whereabouts found(SetText(set).base, settings);
+  return found.path || found.is_generated();
+}
+
+std::string set_name(const std::string& set) {
+  const SetText text(set);
+  if (text.base.empty()) return set;
+  Path path = absolute(Path(text.base)).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  return path.filename().string() + set.substr(text.base.size());
+}
+
+std::vector<std::string> sa_paper_sets() { return Catalogue::built_in().groups.at("sa-paper"); }
+
+std::vector<std::string> oer_poster_sets() { return Catalogue::built_in().groups.at("oer-poster"); }
+
+}  // namespace unseen
