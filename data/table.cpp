@@ -75,7 +75,7 @@ std::string read_text(const Path& path) {
   return naming(path, [&] { return decode_text(bytes); });
 }
 
-Table parse_table(std::string_view text, std::optional<char> separator) {
+TextTable parse_table(std::string_view text, std::optional<char> separator) {
   if (text.starts_with("sep=") && text.find('\n') == 5) {  // Excel's hint
     separator = separator.value_or(text[4]);
     text.remove_prefix(5);
@@ -96,7 +96,7 @@ Table parse_table(std::string_view text, std::optional<char> separator) {
   return {*separator, std::move(builder.rows)};
 }
 
-Table read_table(const Path& path) {
+TextTable read_table(const Path& path) {
   const std::string text = read_text(path);
   return naming(path, [&] { return parse_table(text); });
 }

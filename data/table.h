@@ -19,14 +19,14 @@ struct TableRow {
   std::vector<std::string> cells;  // unquoted and trimmed, without empty ones at the end
 };
 
-struct Table {
+struct TextTable {
   char separator = 0;          // ',', ';', '\t' or '|'; 0 where each line is one cell
   std::vector<TableRow> rows;  // without blank ones; titles, headers and comments stay
 };
 
 // The separator is the one that most lines hold, unless it is given.
-Table parse_table(std::string_view text, std::optional<char> separator = {});
-Table read_table(const Path& path);
+TextTable parse_table(std::string_view text, std::optional<char> separator = {});
+TextTable read_table(const Path& path);
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string text);  // of ASCII letters
