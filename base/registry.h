@@ -38,4 +38,9 @@ class Registry {
   }
 };
 
+template <class Entry>
+struct Register {
+  Register(const std::string& name, Entry entry) { Registry<Entry>::add(name, std::move(entry)); }
+};
+
 }  // namespace unseen

@@ -16,7 +16,7 @@ OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o) $(BUILD)/resources.o
 
 # Code that records graphs or handles files gains nothing from a slow build; the loops do.
 OPTIMISE := -O1
-$(BUILD)/cpu/%.o: OPTIMISE := -O3 -fno-math-errno -fno-trapping-math
+$(BUILD)/cpu/%.o: OPTIMISE := -O3 -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 $(BUILD)/data/%.o $(BUILD)/detect/%.o: OPTIMISE := -O2
 $(BUILD)/apps/%.o $(BUILD)/tests/%.o: OPTIMISE := -O0
 

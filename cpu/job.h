@@ -1,0 +1,48 @@
+// A task of a plan, bound to its memory and ready to run on the CPU.
+#pragma once
+
+#include <functional>
+
+#include "core/plan/plan.h"
+
+// One build runs on any x86-64 processor, with the widest vectors that it has. The sanitizers start
+// too late for the loader to make that choice.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
+#define UNSEEN_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#else
+#define UNSEEN_VECTORISED
+#endif
+
+namespace unseen::cpu {
+
+using Job = std::function<void()>;
+
+struct Address {
+  std::byte* data = nullptr;
+  DType type = DType::f32;
+
+  template <class Element>
+  Element* as() const {
+    return reinterpret_cast<Element*>(data);
+  }
+};
+
+// `buffers` has the address of each of the plan's buffers.
+Job kernel_job(const Kernel& kernel, const std::vector<Address>& buffers);
+
+// Who does convolutions and matrix products: "onednn" where the build has it, or "reference".
+struct ProductLibrary {
+  static constexpr const char* kKind = "library";
+  std::string version;
+  std::function<bool()> has_fast_bf16;
+  std::function<Job(const op::Convolution&, Address first, Address second, Address out)>
+      convolution;
+  std::function<Job(const op::Matmul&, const float* a, const float* b, float* c)> matmul;
+};
+
+// Any task that is not a fused kernel.
+Job library_job(const Task& task, const std::vector<Address>& buffers,
+                const ProductLibrary& library);
+
+}  // namespace unseen::cpu

@@ -1,0 +1,36 @@
+// One list of small computations. It drives the checks of gradients, of fusion, and of each device.
+#pragma once
+
+#include <ostream>
+
+#include "core/ops.h"
+#include "core/step.h"
+
+namespace unseen::testing {
+
+struct OpCase {
+  std::string name;
+  std::vector<Shape> inputs;
+  std::function<Tensor(const Tensors&)> compute;
+  // False where it is too large for finite differences, or where they would see through the op.
+  bool has_finite_differences = true;
+
+  // The inputs, on the current device: the same normal draws everywhere.
+  Tensors make_inputs() const;
+  // The result, reduced to one number by fixed, uneven weights.
+  Tensor loss(const Tensors& in) const;
+  // The result, and the gradient of `loss` for each input.
+  Tensors outputs(const Tensors& in) const;
+};
+
+const std::vector<OpCase>& op_cases();
+inline std::ostream& operator<<(std::ostream& out, const OpCase& op) { return out << op.name; }
+
+// |found − expected| / |expected|, over whole vectors. A NaN gives infinity.
+double relative_error(const std::vector<double>& found, const std::vector<double>& expected);
+double relative_error(const Tensor& found, const std::vector<double>& expected);
+
+// Runs the case on the current device and expects the double-precision reference's values.
+void expect_exact_values(const OpCase& op, StepOptions options);
+
+}  // namespace unseen::testing
