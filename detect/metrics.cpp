@@ -136,6 +136,18 @@ DetectionInterval bootstrap_detection(ScoreSpan id, ScoreSpan ood, int64_t resam
   return interval;
 }
 
+Json to_json(const DetectionInterval& interval) {
+  Json all;
+  for (const DetectionMetric& metric : kDetectionMetrics)
+    all[metric.key] = {interval.low.*metric.value, interval.high.*metric.value};
+  return all;
+}
+
+int64_t read_resamples(Options& options) {
+  return options.integer("bootstrap", 0, "resamples for 95% intervals; 1000 is usual",
+                         {.low = options.is_given("bootstrap") ? 100.0 : 0, .high = 1e6});
+}
+
 std::vector<RocPoint> roc_curve(ScoreSpan id, ScoreSpan ood, int64_t most_points) {
   const double least_step = most_points > 2 ? 200.0 / (most_points - 2) : 0;  // it is 200 long
   const auto length = [](RocPoint point) { return point.ood_accepted + point.id_accepted; };

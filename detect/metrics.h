@@ -53,6 +53,11 @@ struct DetectionInterval {
 };
 DetectionInterval bootstrap_detection(ScoreSpan id, ScoreSpan ood, int64_t resamples);
 
+// [low, high] by each metric's key.
+Json to_json(const DetectionInterval& interval);
+// --bootstrap N; 0 where no intervals are wanted.
+int64_t read_resamples(Options& options);
+
 // The curve runs from (0, 0) to (100, 100). With `most_points`, it is thinned evenly for drawing.
 struct RocPoint {
   double ood_accepted, id_accepted;
