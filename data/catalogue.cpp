@@ -159,6 +159,14 @@ Catalogue Catalogue::of(const Path& data_dir) {
   return catalogue;
 }
 
+std::vector<std::string> Catalogue::expanded(const std::vector<std::string>& words) const {
+  std::vector<std::string> all;
+  for (const std::string& word : words)
+    std::ranges::copy(groups.contains(word) ? groups.at(word) : std::vector{word},
+                      std::back_inserter(all));
+  return all;
+}
+
 std::vector<std::string> Catalogue::names() const {
   std::vector<std::string> all;
   all.reserve(sets.size());

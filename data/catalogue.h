@@ -44,6 +44,8 @@ struct Catalogue {
   static Catalogue of(const Path& data_dir);
 
   std::vector<std::string> names() const;
+  // Each group's name gives way to its sets.
+  std::vector<std::string> expanded(const std::vector<std::string>& words) const;
 };
 
 }  // namespace unseen

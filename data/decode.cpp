@@ -97,8 +97,8 @@ class Decoder {
     // Skipped files are tried again: that gives the cause, and some causes pass.
     std::vector<uint8_t> unused(row_bytes_);
     for (const int64_t row : skipped) {
-      decoded.problems.push_back(decode_one(items_.at(row), unused.data()));
-      if (decoded.problems.back().empty()) return std::nullopt;
+      decoded.set.skip_causes.push_back(decode_one(items_.at(row), unused.data()));
+      if (decoded.set.skip_causes.back().empty()) return std::nullopt;
     }
     describe_rows(skipped, summary, decoded.set);
     return decoded;
@@ -179,7 +179,7 @@ class Decoder {
     } catch (const Error& error) {
       require(settings_.skip_bad, "{}: {}. --skip-bad passes over such files", item.shown(),
               error.what());
-      return fmt::format("{}: {}", item.shown(), error.what());
+      return error.what();
     }
   }
 

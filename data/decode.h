@@ -9,8 +9,7 @@ namespace unseen {
 
 struct Decoded {
   ImageSet set;
-  Normalisation statistics;           // of these pixels
-  std::vector<std::string> problems;  // for each skipped file, its name and the cause
+  Normalisation statistics;  // of these pixels
 };
 
 // The cache keeps one version of each `identity`, and none of an empty one. It is used only while

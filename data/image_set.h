@@ -25,10 +25,11 @@ struct ImageSet {
   // In place of `pixels` for Gaussian noise, which is the network's input itself.
   std::shared_ptr<const float> normalised;
 
-  std::vector<int32_t> labels;       // empty for an unlabelled set
-  std::vector<std::string> files;    // each row's file, where rows come from files
-  std::vector<std::string> skipped;  // undecodable files that --skip-bad passed over
-  std::string hash;                  // of the pixels and labels
+  std::vector<int32_t> labels;           // empty for an unlabelled set
+  std::vector<std::string> files;        // each row's file, where rows come from files
+  std::vector<std::string> skipped;      // undecodable files that --skip-bad passed over
+  std::string hash;                      // of the pixels and labels
+  std::vector<std::string> skip_causes;  // one for each of `skipped`
 
   int64_t values_per_image() const { return size * size * 3; }
 };

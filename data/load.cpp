@@ -14,9 +14,9 @@ Decoded decode_set(const std::string& name, const Listing& listing, const DataSe
   require(!listing.items.empty(), "{} has too few images: a part that is needed is empty", name);
   Decoded decoded = decode(listing, settings, identity);
   decoded.set.name = name;
-  if (!decoded.problems.empty())
-    fmt::print(stderr, "{}: skipped {} file(s), such as {}\n", name, decoded.problems.size(),
-               decoded.problems[0]);
+  if (const auto& skipped = decoded.set.skipped; !skipped.empty())
+    fmt::print(stderr, "{}: skipped {} file(s), such as {}: {}\n", name, skipped.size(), skipped[0],
+               decoded.set.skip_causes[0]);
   require(decoded.set.count > 0, "no image of {} can be decoded", name);
   return decoded;
 }

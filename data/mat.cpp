@@ -44,7 +44,7 @@ const std::map<matio_classes, std::string_view> kTypes = {
 }  // namespace
 
 bool is_mat(std::string_view first_bytes) {
-  return first_bytes.starts_with("MATLAB 5.0") || first_bytes.starts_with("MATLAB 7.3");
+  return first_bytes.starts_with("MATLAB ") && first_bytes.find(" MAT-file") == 10;
 }
 
 void unpack_mat(const Path& file, const Path& folder) {

@@ -1,4 +1,4 @@
-// Pillow's antialiased bilinear filter, to the bit: a triangle as wide as the reduction, weights
+// Pillow's antialiased bilinear filter: a triangle as wide as the reduction, weights
 // in 22-bit fixed point, first across and then down, rounding to bytes after each pass.
 // Only the pixels that the crop keeps are computed.
 #include <algorithm>

@@ -56,7 +56,8 @@ ImageSet rows_of(const ImageSet& set, const std::vector<int64_t>& rows) {
           picked(set.labels, rows),
           picked(set.files, rows),
           set.skipped,
-          content_hash(std::string(set.hash).append(bytes_of(rows.data(), rows.size())))};
+          content_hash(std::string(set.hash).append(bytes_of(rows.data(), rows.size()))),
+          set.skip_causes};
 }
 
 std::vector<int64_t> first_rows(int64_t count, int64_t total, const std::vector<int32_t>& labels) {

@@ -19,6 +19,7 @@ struct DataSettings {
   bool offline = false;  // $UNSEEN_OFFLINE forbids downloads whatever this says
 
   static DataSettings read(Options& options);
+  static DataSettings read_for_fetching(Options& options);  // only the directory and the network
 };
 
 }  // namespace unseen

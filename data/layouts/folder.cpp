@@ -26,6 +26,10 @@ Names containers_among(const Entries& entries) {
                       {".npz", ".mat", ".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst"});
 }
 
+Names arrays_among(const Entries& entries) {
+  return files_ending(entries, {".npy", ".npz", ".mat"});
+}
+
 Names texts_among(const Entries& entries) {
   return files_ending(entries, {".csv", ".tsv", ".txt", ".lst"});
 }
@@ -80,21 +84,6 @@ NamedParts split_folders(const Place& folder, const Entries& entries) {
   return parts;
 }
 
-// An image's class is its first folder below those that wrap all the images.
-Names class_of_each(const Names& paths) {
-  size_t start = 0;
-  for (size_t end = 0; (end = paths[0].find('/', start)) != std::string::npos; start = end + 1) {
-    const std::string_view wrapper = std::string_view(paths[0]).substr(0, end + 1);
-    const auto is_deeper = [&](const auto& path) { return path.find('/', end + 1) != path.npos; };
-    if (!paths.back().starts_with(wrapper) || std::ranges::none_of(paths, is_deeper)) break;
-  }
-  Names classes(paths.size());
-  for (size_t i = 0; i < paths.size(); ++i)
-    if (const size_t end = paths[i].find('/', start); end != std::string::npos)
-      classes[i] = paths[i].substr(start, end - start);
-  return classes;
-}
-
 Listing list_pictures(const Place& folder, const Names& paths) {
   Listing listing = Listing::of_files(folder, paths);
   listing.set_labels(class_of_each(paths));
@@ -136,8 +125,8 @@ std::optional<Place> wrapped_in(const Place& folder, const Entries& entries) {
   const Entries inside = entries_of(inner);
   const bool is_class = holds_pictures(inner, inside) &&
                         (texts_among(inside).empty() || !texts_among(entries).empty());
-  if (inside.empty() || holds_pictures(folder, entries) ||
-      !files_ending(entries, {".npy", ".npz", ".mat"}).empty() || is_class)
+  if (inside.empty() || holds_pictures(folder, entries) || !arrays_among(entries).empty() ||
+      is_class)
     return std::nullopt;
   return inner;
 }
@@ -152,6 +141,19 @@ std::optional<Source> find_containers(const Place& folder, const Entries& entrie
   parts.reserve(containers.size());
   for (const std::string& name : containers) parts.emplace_back(name, lister_of(folder / name));
   return source_of_parts(parts);
+}
+
+// A few pictures beside arrays of more images are previews, and not the set.
+std::optional<Source> find_previewed_arrays(const Place& folder, const Entries& entries,
+                                            size_t pictures) {
+  constexpr size_t kMostPreviews = 16;
+  if (pictures > kMostPreviews || arrays_among(entries).empty()) return std::nullopt;
+  try {
+    std::optional<Source> source = find_containers(folder, entries);
+    return source->everything().items.size() > pictures ? source : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -170,8 +172,9 @@ Source open_folder(const Place& folder, int depth) {
   }
 
   const Names paths = image_files_in(folder);
-  if (paths.empty())
-    if (auto source = find_containers(folder, entries)) return *source;
+  if (auto source = paths.empty() ? find_containers(folder, entries)
+                                  : find_previewed_arrays(folder, entries, paths.size()))
+    return *source;
   require(!paths.empty(), "{} holds no images", folder.shown.string());
   Listing pictures = list_pictures(folder, paths);
   if (pictures.classes.size() < 2) label_from_manifest(pictures, folder, entries);

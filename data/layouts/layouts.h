@@ -16,6 +16,9 @@ Entries entries_of(const Place& folder);
 bool has_image_extension(std::string_view name);
 bool is_image_file(const Path& folder, const std::string& name);
 
+// An image's class is its first folder below those that wrap all the images; "" if it has none.
+std::vector<std::string> class_of_each(const std::vector<std::string>& paths);
+
 // "train", "test" or "val" if that is a word of the name ("x_train.npy", "t10k-images"), or "".
 std::string split_named_in(const std::string& name);
 

@@ -124,7 +124,7 @@ Columns find_columns(const TableRow& header, const TableRow& first, size_t path)
   }
   if (others.size() == 1)
     columns.label = others[0];
-  else if (header.cells.empty())
+  else if (header.cells.empty() && !others.empty())
     columns.label = path + 1;
   return columns;
 }
@@ -164,6 +164,7 @@ Source read_rows(const Reading& reading) {
   }
   Source source;
   for (auto& [name, part] : parts) {
+    if (columns.label == kNoColumn) part.classes = class_of_each(part.paths);
     Listing listing = Listing::of_files(reading.base, std::move(part.paths));
     listing.set_labels(part.classes);
     source.splits[parts.size() == 1 ? kWhole : name] = [listing] { return listing; };

@@ -82,6 +82,21 @@ bool layouts::is_image_file(const Path& folder, const std::string& name) {
   return has_image_extension(name) || is_image(first_bytes(folder / name, 64));
 }
 
+std::vector<std::string> layouts::class_of_each(const std::vector<std::string>& paths) {
+  size_t start = 0;
+  for (size_t end = 0; (end = paths[0].find('/', start)) != std::string::npos; start = end + 1) {
+    const std::string_view wrapper = std::string_view(paths[0]).substr(0, end + 1);
+    const auto is_wrapped = [&](const auto& path) { return path.starts_with(wrapper); };
+    const auto is_deeper = [&](const auto& path) { return path.find('/', end + 1) != path.npos; };
+    if (!std::ranges::all_of(paths, is_wrapped) || std::ranges::none_of(paths, is_deeper)) break;
+  }
+  std::vector<std::string> classes(paths.size());
+  for (size_t i = 0; i < paths.size(); ++i)
+    if (const size_t end = paths[i].find('/', start); end != std::string::npos)
+      classes[i] = paths[i].substr(start, end - start);
+  return classes;
+}
+
 std::vector<std::string> image_files_in(const Place& folder) { return Walk(folder).images(); }
 
 }  // namespace unseen
