@@ -27,11 +27,11 @@ class BenchData : public Command {
         settings_(DataSettings::read(options)) {}
 
   void run() override {
-    // An empty cache, on the disk that the real one is on.
-    const DraftFolder cache(cache_folder("bench") / "cache");
-    setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+    const Path beside_real_cache = cache_folder("bench") / "cache";
     Table table{{"set", "images", "first_s", "images_per_s", "cached_s", "peak_mb"}};
     for (const std::string& set : sets_.empty() ? Words{"fashion-mnist"} : sets_) {
+      const DraftFolder empty_cache(beside_real_cache);
+      setenv("XDG_CACHE_HOME", empty_cache.path().c_str(), 1);
       const Stopwatch watch;
       const int64_t count = load(set);
       const double first = watch.seconds();

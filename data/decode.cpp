@@ -174,7 +174,7 @@ class Decoder {
     try {
       const Path file = item.file();
       require(is_regular_file(file), "there is no such file");
-      resize_and_crop(decode_image(read_file(file)), settings_.size, out);
+      decode_and_resize(read_file(file), settings_.size, out);
       return "";
     } catch (const Error& error) {
       require(settings_.skip_bad, "{}: {}. --skip-bad passes over such files", item.shown(),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <functional>
 
 #include "data/archive.h"
 #include "data/codecs/codecs.h"
@@ -33,12 +34,13 @@ bool is_pnm(std::string_view bytes) {
 
 struct Codec {
   const char* name;
-  Image (*decode)(std::string_view);
+  std::function<Image(std::string_view)> decode;
 };
 
-Codec codec_for(std::string_view bytes) {
+Codec codec_for(std::string_view bytes, int64_t size = 0) {
   using namespace codecs;
-  if (bytes.starts_with("\xff\xd8\xff")) return {"JPEG", decode_jpeg};
+  if (bytes.starts_with("\xff\xd8\xff"))
+    return {"JPEG", [size](std::string_view file) { return decode_jpeg(file, size); }};
   if (bytes.starts_with("\x89PNG")) return {"PNG", decode_png};
   if (bytes.starts_with("RIFF") && has_at(bytes, 8, "WEBP")) return {"WebP", decode_webp};
   if (bytes.starts_with("GIF87a") || bytes.starts_with("GIF89a")) return {"GIF", decode_gif};
@@ -49,20 +51,8 @@ Codec codec_for(std::string_view bytes) {
   return {};
 }
 
-}  // namespace
-
-Image::Image(int64_t width, int64_t height) : width_(width), height_(height) {
-  require(width > 0 && height > 0, "it has no pixels");
-  require(width <= limits::kPixels / height, "it has {} x {} pixels, and the limit is {}", width,
-          height, limits::kPixels);
-  pixels_ = std::make_unique_for_overwrite<uint8_t[]>(byte_count() + 1);
-  pixels_[byte_count()] = 0;
-}
-
-bool is_image(std::string_view first_bytes) { return codec_for(first_bytes).decode != nullptr; }
-
-Image decode_image(std::string_view bytes) {
-  const Codec codec = codec_for(bytes);
+Image decode_for_size(std::string_view bytes, int64_t size) {
+  const Codec codec = codec_for(bytes, size);
   if (codec.decode == nullptr)
     fail("it is {}, not a JPEG, PNG, WebP, BMP, GIF, TIFF or PPM image", describe_content(bytes));
   try {
@@ -70,6 +60,23 @@ Image decode_image(std::string_view bytes) {
   } catch (const Error& error) {
     fail("cannot decode this {} image: {}", codec.name, error.what());
   }
+}
+
+}  // namespace
+
+Image::Image(int64_t width, int64_t height) : width_(width), height_(height) {
+  require(width > 0 && height > 0, "it has no pixels");
+  require(width <= limits::kPixels / height, "it has {} x {} pixels, and the limit is {}", width,
+          height, limits::kPixels);
+  pixels_ = std::make_unique_for_overwrite<uint8_t[]>(byte_count());
+}
+
+bool is_image(std::string_view first_bytes) { return codec_for(first_bytes).decode != nullptr; }
+
+Image decode_image(std::string_view bytes) { return decode_for_size(bytes, 0); }
+
+void decode_and_resize(std::string_view bytes, int64_t size, uint8_t* out) {
+  resize_and_crop(decode_for_size(bytes, size), size, out);
 }
 
 std::string describe_content(std::string_view first_bytes) {

@@ -21,7 +21,7 @@ class Image {
 
  private:
   int64_t width_, height_;
-  std::unique_ptr<uint8_t[]> pixels_;  // and a spare byte, so that any pixel loads as four
+  std::unique_ptr<uint8_t[]> pixels_;
 };
 
 // Both judge by content. 64 bytes are enough for `is_image`.
@@ -33,6 +33,13 @@ std::string describe_content(std::string_view first_bytes);
 
 // torchvision's Resize(size) and CenterCrop(size), into [size, size, 3].
 void resize_and_crop(const Image& image, int64_t size, uint8_t* out);
+
+// At least this many pixels at each end of a side of this length have no effect on that.
+int64_t unread_margin(int64_t length, int64_t shorter, int64_t size);
+
+// Both steps, with the same result, but without decoding what the crop drops where that is
+// possible.
+void decode_and_resize(std::string_view bytes, int64_t size, uint8_t* out);
 
 // From [height, width, 3].
 std::string encode_png(const uint8_t* pixels, int64_t width, int64_t height);

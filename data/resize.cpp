@@ -17,8 +17,8 @@
 namespace unseen {
 namespace {
 
-constexpr int kBits = 22;
-constexpr int32_t kHalf = 1 << (kBits - 1);
+constexpr int kBits = 22, kBlock = 16;
+constexpr uint32_t kHalf = 1 << (kBits - 1);
 
 // The stretch of the source that makes one output pixel.
 struct Window {
@@ -52,40 +52,95 @@ std::vector<Window> windows_along(int64_t length, int64_t shorter, int64_t size)
   return windows;
 }
 
-uint8_t to_byte(uint32_t sum) { return std::min<uint32_t>(sum >> kBits, 255); }
+// The bytes are loaded four to a word, and each of the four has a sum of its own.
+template <class Packed, size_t kBytes = sizeof(Packed)>
+[[gnu::always_inline]] inline void blend_bytes(const uint8_t* rows, int64_t length,
+                                               const Window& window, uint8_t* out) {
+  Packed sums[4] = {}, words{};
+  for (const uint32_t weight : window.weights) {
+    std::memcpy(&words, rows, kBytes);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) sums[i] += (words >> 8 * i & 255) * weight;
+    rows += length;
+  }
+  words = Packed{};
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    const Packed level = (sums[i] + kHalf) >> kBits;
+    words |= (level < 255 ? level : 255) << 8 * i;
+  }
+  std::memcpy(out, &words, kBytes);
+}
 
+// Each output row is a weighted sum of whole rows. `rows` starts at the row `first`.
 WITH_WIDE_VECTORS
-void filter_across(const uint8_t* row, const std::vector<Window>& windows, uint8_t* out) {
-  using Channels = uint32_t __attribute__((vector_size(16)));
+void blend_rows(const uint8_t* rows, int64_t first, int64_t length,
+                const std::vector<Window>& windows, uint8_t* out) {
+  constexpr int kLanes = 32;
+  using Packed = uint32_t __attribute__((vector_size(kLanes)));
   for (const Window& window : windows) {
-    Channels sum = Channels{} + kHalf;
-    const uint8_t* pixel = row + window.first * 3;
-    for (const uint32_t weight : window.weights) {
-      uint32_t packed = 0;
-      std::memcpy(&packed, pixel, 4);
-      sum += ((Channels{} + packed) >> Channels{0, 8, 16, 24} & 255) * weight;
-      pixel += 3;
-    }
-    for (int channel = 0; channel < 3; ++channel) *out++ = to_byte(sum[channel]);
+    const uint8_t* const top = rows + (window.first - first) * length;
+    int64_t i = 0;
+    for (; i + kLanes <= length; i += kLanes) blend_bytes<Packed>(top + i, length, window, out + i);
+    for (; i < length; ++i) blend_bytes<uint32_t, 1>(top + i, length, window, out + i);
+    out += length;
   }
 }
 
-WITH_WIDE_VECTORS
-void filter_down(const uint8_t* rows, const Window& window, std::vector<int32_t>& row_sums,
-                 uint8_t* out) {
-  const int64_t length = std::ssize(row_sums);
-  int32_t* const sums = row_sums.data();
-  std::fill_n(sums, length, kHalf);
-  for (const int32_t weight : window.weights) {
-#pragma omp simd
-    for (int64_t i = 0; i < length; ++i) sums[i] += rows[i] * weight;
-    rows += length;
+// Four perfect shuffles of sixteen rows transpose them.
+void transpose_block(const uint8_t* in, int64_t in_stride, uint8_t* out, int64_t out_stride) {
+  using Row = uint8_t __attribute__((vector_size(kBlock)));
+  Row rows[5][kBlock];
+#pragma GCC unroll 16
+  for (int i = 0; i < kBlock; ++i) std::memcpy(&rows[0][i], in + i * in_stride, kBlock);
+#pragma GCC unroll 32
+  for (int step = 0; step < 32; ++step) {
+    const int round = step / 8, i = step % 8;
+    const Row a = rows[round][i], b = rows[round][i + 8];
+    rows[round + 1][2 * i] =
+        __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    rows[round + 1][2 * i + 1] =
+        __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
   }
-#pragma omp simd
-  for (int64_t i = 0; i < length; ++i) out[i] = to_byte(sums[i]);
+#pragma GCC unroll 16
+  for (int i = 0; i < kBlock; ++i) std::memcpy(out + i * out_stride, &rows[4][i], kBlock);
+}
+
+// From `height` rows of `width` bytes. Blocks at the edges overlap their neighbours.
+void transpose(const uint8_t* in, int64_t stride, int64_t height, int64_t width, uint8_t* out) {
+  if (std::min(height, width) < kBlock) {
+    for (int64_t y = 0; y < height; ++y)
+      for (int64_t x = 0; x < width; ++x) out[x * height + y] = in[y * stride + x];
+    return;
+  }
+  for (int64_t top = 0; top < height; top += kBlock)
+    for (int64_t left = 0; left < width; left += kBlock) {
+      const int64_t y = std::min(top, height - kBlock), x = std::min(left, width - kBlock);
+      transpose_block(in + y * stride + x, stride, out + x * height + y, height);
+    }
+}
+
+// Columns are turned into rows, a strip at a time, because whole rows blend in wide vectors.
+Image blend_columns(const Image& image, int64_t top, int64_t height,
+                    const std::vector<Window>& windows) {
+  const int64_t left = windows.front().first, width = windows.back().end() - left;
+  const int64_t size = std::ssize(windows), strip = std::min<int64_t>(height, 2 * kBlock);
+  Image narrow(size, height), turned(strip, width), blended(strip, size);
+  for (int64_t next = 0; next < height; next += strip) {
+    const int64_t y = std::min(next, height - strip);
+    transpose(image.at(left, top + y), image.width() * 3, strip, width * 3, turned.at(0, 0));
+    blend_rows(turned.at(0, 0), left, strip * 3, windows, blended.at(0, 0));
+    transpose(blended.at(0, 0), strip, size * 3, strip, narrow.at(0, y));
+  }
+  return narrow;
 }
 
 }  // namespace
+
+int64_t unread_margin(int64_t length, int64_t shorter, int64_t size) {
+  // The crop may be off centre by a pixel of the result, and its filter reaches another.
+  return std::max<int64_t>((length - shorter) / 2 - 2 * (shorter / size + 2), 0);
+}
 
 void resize_and_crop(const Image& image, int64_t size, uint8_t* out) {
   if (image.width() == size && image.height() == size) {
@@ -96,12 +151,8 @@ void resize_and_crop(const Image& image, int64_t size, uint8_t* out) {
   const std::vector<Window> across = windows_along(image.width(), shorter, size);
   const std::vector<Window> down = windows_along(image.height(), shorter, size);
   const int64_t top = down.front().first;
-  Image narrow(size, down.back().end() - top);
-  for (int64_t y = 0; y < narrow.height(); ++y)
-    filter_across(image.at(0, top + y), across, narrow.at(0, y));
-  std::vector<int32_t> sums(size * 3);
-  for (int64_t y = 0; y < size; ++y)
-    filter_down(narrow.at(0, down[y].first - top), down[y], sums, out + y * size * 3);
+  const Image narrow = blend_columns(image, top, down.back().end() - top, across);
+  blend_rows(narrow.at(0, 0), top, size * 3, down, out);
 }
 
 }  // namespace unseen

@@ -6,7 +6,8 @@
 
 namespace unseen::codecs {
 
-Image decode_jpeg(std::string_view bytes);
+// Given a size, it may leave unset the pixels that resizing and cropping to that will not read.
+Image decode_jpeg(std::string_view bytes, int64_t size);
 Image decode_png(std::string_view bytes);
 Image decode_webp(std::string_view bytes);
 Image decode_tiff(std::string_view bytes);

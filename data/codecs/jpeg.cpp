@@ -4,6 +4,7 @@
 //
 #include <jerror.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace unseen::codecs {
 namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr size_t kPadding = 512 * D_MAX_BLOCKS_IN_MCU;
 constexpr int kMostScans = 500;  // each is a pass over the whole image; encoders write ten
 
 [[noreturn]] void throw_message(j_common_ptr decoder) {
@@ -61,22 +63,44 @@ void inks_to_rgb(const std::vector<uint8_t>& inks, uint8_t* rgb) {
       *rgb++ = (inks[i + channel] * inks[i + 3] + 127) / 255;
 }
 
+// Narrows the decoder to the columns that the crop needs, and returns the first of them.
+// Colour is interpolated from neighbours, so a few more are kept.
+int64_t skip_side_margins(Decoder& decoder, int64_t margin) {
+  constexpr int64_t kNeighbours = 4;
+  if (margin <= kNeighbours) return 0;
+  JDIMENSION left = margin - kNeighbours, width = decoder.output_width - 2 * left;
+  jpeg_crop_scanline(&decoder, &left, &width);
+  return left;
+}
+
 }  // namespace
 
-Image decode_jpeg(std::string_view bytes) {
+Image decode_jpeg(std::string_view bytes, int64_t size) {
+  // A file that lacks its end marker is read in full, to learn whether it is truncated.
+  const bool is_whole = bytes.ends_with("\xff\xd9");
+  // libjpeg uses its fast Huffman decoder only while some kilobytes of input are left.
+  const std::string padded = std::string(bytes).append(is_whole ? kPadding : 0, '\0');
   Decoder decoder;
-  jpeg_mem_src(&decoder, unsigned_data(bytes), bytes.size());
+  jpeg_mem_src(&decoder, unsigned_data(padded), padded.size());
   jpeg_save_markers(&decoder, kExifMarker, 0xffff);
   jpeg_read_header(&decoder, TRUE);
   Image image(decoder.image_width, decoder.image_height);
   const bool has_inks = decoder.num_components == 4;
   decoder.out_color_space = has_inks ? JCS_CMYK : JCS_RGB;
   jpeg_start_decompress(&decoder);
-  std::vector<uint8_t> inks(has_inks ? image.width() * 4 : 0);
-  for (int64_t y = 0; y < image.height(); ++y) {
-    JSAMPROW row = has_inks ? inks.data() : image.at(0, y);
+
+  const auto margin = [&](int64_t length) {
+    return size > 0 && is_whole
+               ? unread_margin(length, std::min(image.width(), image.height()), size)
+               : 0;
+  };
+  const int64_t left = skip_side_margins(decoder, margin(image.width()));
+  const int64_t bottom = image.height() - margin(image.height());
+  std::vector<uint8_t> inks(has_inks ? decoder.output_width * 4 : 0);
+  for (int64_t y = 0; y < bottom; ++y) {
+    JSAMPROW row = has_inks ? inks.data() : image.at(left, y);
     jpeg_read_scanlines(&decoder, &row, 1);
-    inks_to_rgb(inks, image.at(0, y));
+    inks_to_rgb(inks, image.at(left, y));
   }
   return upright(std::move(image), decoder.orientation());
 }
