@@ -1,0 +1,73 @@
+#include "experiment/run_data.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+#include "data/load.h"
+
+namespace unseen {
+namespace {
+
+std::string_view image_bytes(const ImageSet& set, int64_t row) {
+  const int64_t size = set.values_per_image() * (set.pixels ? 1 : int64_t{sizeof(float)});
+  const void* const all = set.pixels ? static_cast<const void*>(set.pixels.get()) : set.normalised.get();
+  return {static_cast<const char*>(all) + row * size, static_cast<size_t>(size)};
+}
+
+ImageSet load_pool(const Configuration& configuration, int64_t training_count) {
+  const int64_t wanted = configuration.recipe.pool_size(training_count);
+  if (wanted == 0) return {};
+  const ImageSet all = load_images(configuration.outliers, configuration.data, Fetch::kYes);
+  if (all.count < wanted)
+    fmt::print(stderr, "{} has only {} of the {} outliers asked for, so they will come round more often\n",
+               all.name, all.count, wanted);
+  return split_first(all, std::min(wanted, all.count)).first;
+}
+
+}  // namespace
+
+ImageSet without_pool(const ImageSet& set, const ImageSet& pool) {
+  if (pool.count == 0) return set;
+  std::unordered_set<std::string_view> trained_on;
+  for (int64_t row = 0; row < pool.count; ++row) trained_on.insert(image_bytes(pool, row));
+  std::vector<int64_t> unseen;
+  for (int64_t row = 0; row < set.count; ++row)
+    if (!trained_on.contains(image_bytes(set, row))) unseen.push_back(row);
+  return std::ssize(unseen) == set.count ? set : rows_of(set, unseen);
+}
+
+RunData load_run_data(const Configuration& configuration) {
+  RunData data{load_labelled(configuration.data_name, configuration.data)};
+  require(data.id.classes.size() > 1, "{} has one class, and a classifier needs at least two",
+          configuration.data_name);
+  data.pool = load_pool(configuration, data.id.train.count);
+
+  const bool is_chosen = !configuration.ood.empty();
+  const Words usual = configuration.recipe.is_from_oer_poster ? oer_poster_sets() : sa_paper_sets();
+  for (const std::string& name : is_chosen ? configuration.ood : usual) {
+    if (!is_chosen && !is_present(name, configuration.data)) {
+      data.absent_ood.push_back(name);
+      continue;
+    }
+    ImageSet set = without_pool(load_images(name, configuration.data), data.pool);
+    require(std::ranges::count(data.ood, set.name, &ImageSet::name) == 0,
+            "two OOD sets are named {}: rename or link one of them", set.name);
+    require(set.count > 0 || !is_chosen,
+            "every image of {} is a training outlier, so none is left to test on: lower --pool", name);
+    if (set.count > 0)
+      data.ood.push_back(std::move(set));
+    else
+      data.absent_ood.push_back(name);
+  }
+  return data;
+}
+
+Json RunData::hashes() const {
+  Json all{{"train", id.train.hash}, {"test", id.test.hash}};
+  if (pool.count > 0) all["outliers"] = pool.hash;
+  for (const ImageSet& set : ood) all["ood." + set.name] = set.hash;
+  return all;
+}
+
+}  // namespace unseen

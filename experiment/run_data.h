@@ -1,0 +1,24 @@
+// The images of one run, each in one role.
+#pragma once
+
+#include "experiment/configuration.h"
+
+namespace unseen {
+
+struct RunData {
+  LabelledData id;
+  ImageSet pool;              // the training outliers; none for a method that uses none
+  std::vector<ImageSet> ood;  // without the pool's images
+  Words absent_ood;           // of the default sets
+
+  // Each set's hash, by its role.
+  Json hashes() const;
+};
+
+// Loads everything before any training, so that a missing test set cannot waste a run.
+RunData load_run_data(const Configuration& configuration);
+
+// The set without the images that are in the pool, under whatever name it was loaded.
+ImageSet without_pool(const ImageSet& set, const ImageSet& pool);
+
+}  // namespace unseen

@@ -1,0 +1,19 @@
+// Takes a trainer to its last step, with progress, a log and checkpoints on the way.
+#pragma once
+
+#include "experiment/checkpoint.h"
+#include "experiment/trainer.h"
+
+namespace unseen {
+
+struct LoopSettings {
+  Path folder;
+  double seconds_per_checkpoint = 60;
+  double seconds_so_far = 0;  // of a run that is being resumed
+};
+
+// Returns the seconds of training in all. SIGINT and SIGTERM save a checkpoint, and end it with an
+// error that says so.
+double train(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& settings);
+
+}  // namespace unseen

@@ -1,0 +1,43 @@
+#include "losses/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/registry.h"
+#include "data/augment.h"
+
+namespace unseen {
+namespace {
+
+// A positive ε asks for outliers, so it gives at least one.
+int64_t outliers_beside(int64_t labelled, double epsilon) {
+  return std::max<int64_t>(std::llround(labelled * epsilon / (1 - epsilon)), epsilon > 0 ? 1 : 0);
+}
+
+}  // namespace
+
+void Recipe::read(Options& options) {
+  epochs = options.integer("epochs", epochs, "every milestone scales with them", {1, 1e6});
+  batch = options.integer("batch", batch, "labelled images in a step", {1, 1e6});
+  steps_per_epoch = options.integer("steps-per-epoch", steps_per_epoch,
+                                    "0 for a whole pass over the training set", kNotNegative);
+  schedule.read(options);
+  optimiser.read(options);
+  augmentation = options.choice("augment", augmentation, "of training images",
+                                Registry<Augmentation>::names());
+  epsilon = options.number("epsilon", epsilon, "share of outliers, for a loss that uses them", kFraction);
+  pool = options.integer("pool", pool, "outliers to train on; 0 to go by --epsilon", kNotNegative);
+  outliers_per_step = options.integer("outliers-per-step", outliers_per_step, "0 to go by --epsilon", {0, 1e6});
+}
+
+int64_t Recipe::pool_size(int64_t training_count) const {
+  if (outlier_rows() == 0) return 0;
+  return pool > 0 ? pool : std::max(outliers_beside(training_count, epsilon), outlier_rows());
+}
+
+int64_t Recipe::outlier_rows() const {
+  if (!uses_outliers) return 0;
+  return outliers_per_step > 0 ? outliers_per_step : outliers_beside(batch, epsilon);
+}
+
+}  // namespace unseen
