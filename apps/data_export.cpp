@@ -1,6 +1,7 @@
 #include "apps/command.h"
 #include "data/load.h"
 #include "data/npy.h"
+#include "data/selection.h"
 
 namespace unseen {
 namespace {
@@ -18,7 +19,8 @@ class DataExport : public Command {
     require(out_ != labels_, "--out and --labels name the same file");
     std::error_code absent;
     for (const std::string& file : {out_, labels_})
-      require(!std::filesystem::equivalent(set_, file, absent), "{} is the set itself", file);
+      require(!std::filesystem::equivalent(SetText(set_).base, file, absent),
+              "{} is the set itself", file);
     const ImageSet set = load_images(set_, settings_);
     require(labels_.empty() || !set.labels.empty(), "{} has no labels", set.name);
     const std::vector<int64_t> shape{set.count, set.size, set.size, 3};

@@ -141,7 +141,8 @@ void Selection::choose_classes(Listing& listing) const {
 Listing Selection::listing_of(const std::string& split_name) const {
   Listing listing = with_all_classes(split_name);
   // A number must mean the same class in every split, though one of them lacks some.
-  if (!class_words_.empty() && split_name != "train" && has("train") && known_.classes.empty()) {
+  if (!class_words_.empty() && split_name != "train" && has("train") && known_.classes.empty() &&
+      !listing.has_numbered_classes()) {
     const Names all = with_all_classes("train").classes;
     if (!listing.classes.empty() &&
         std::ranges::all_of(listing.classes, [&](const auto& name) { return contains(all, name); }))
