@@ -2,23 +2,34 @@
 
 namespace unseen {
 
+Tensor Pass::targets() const {
+  return batch.targets.defined() ? batch.targets : one_hot(labels(), logits().size(1));
+}
+
+Tensor Pass::cross_entropy() const { return unseen::cross_entropy(labelled_logits(), targets()); }
+
 Descent Loss::descend(const Batch& batch, const Context& context) const {
   return context.differentiate(batch, Mode::training(context.random));
 }
 
 Tensor Loss::operator()(const Pass& pass) const {
-  return cross_entropy(pass.labelled_logits(), pass.labels()) + weight() * term(pass);
+  return pass.cross_entropy() + weight() * term(pass);
 }
 
-// With p = softmax(z), ∂log p_k/∂z_j = δ_kj − p_j. So each of the N rows has ∂L/∂z = (p − 1_y) / N.
-Tensor cross_entropy(const Tensor& z, const Tensor& labels) {
+Tensor Loss::term(const Pass& /*pass*/) const {
+  fail("this loss states no term to add to another: put it first in the sum");
+}
+
+// With p = softmax(z), ∂log p_k/∂z_j = δ_kj − p_j. The targets of a row add up to 1, so
+//
+//   ∂(−Σ_k t_k log p_k)/∂z_j = −Σ_k t_k (δ_kj − p_j) = p_j − t_j
+//
+// and the mean over N rows has ∂L/∂z = (p − t) / N.
+Tensor cross_entropy(const Tensor& z, const Tensor& targets) {
+  const Tensor t = is_integer(targets.type()) ? one_hot(targets, z.size(1)) : targets;
   const Tensor log_p = log_softmax(z);
-  const Tensor slope = (exp(log_p) - one_hot(labels, z.size(1))) / z.size(0);
-  return with_gradient(-mean(pick(log_p, labels)), z, slope);
-}
-
-std::unique_ptr<Loss> make_loss(const std::string& name, Options& options) {
-  return Registry<LossEntry>::find(name).make(options);
+  const Tensor slope = (exp(log_p) - t) / z.size(0);
+  return with_gradient(-mean(row_sum(t * log_p)), z, slope);
 }
 
 }  // namespace unseen

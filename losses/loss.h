@@ -12,11 +12,13 @@
 namespace unseen {
 
 // Labelled images come first, view after view, and then the outliers. They go through the network
-// together: batch statistics of their own would give the outliers away in training but not in tests.
+// together: batch statistics of their own would give the outliers away in training but not in
+// tests.
 struct Batch {
   Tensor images;   // [rows, size, size, 3], from 0 to 1
   Tensor labels;   // of the labelled rows
   Tensor indices;  // where each labelled row stands in the training set
+  Tensor targets;  // where a method has mixed the labels: each labelled row's share of each class
 
   Tensor labelled(const Tensor& rows) const { return first_rows(rows, labels.size(0)); }
   Tensor outliers(const Tensor& rows) const { return rows_from(rows, labels.size(0)); }
@@ -49,6 +51,11 @@ struct Pass {
   const Tensor& labels() const { return batch.labels; }
   Tensor labelled_logits() const { return batch.labelled(logits()); }
   Tensor outlier_logits() const { return batch.outliers(logits()); }
+  bool has_outliers() const { return logits().size(0) > labels().size(0); }
+  // [labelled rows, classes]: one-hot, unless a method has mixed the labels.
+  Tensor targets() const;
+  // Of the labelled rows, against their targets.
+  Tensor cross_entropy() const;
 };
 
 // What hooks can use between steps.
@@ -92,17 +99,22 @@ class Loss {
   virtual Descent descend(const Batch& batch, const Context& context) const;
   virtual Tensor operator()(const Pass& pass) const;
   // What the method adds to cross-entropy, which is also what `ce+0.5*NAME` takes from it.
-  virtual Tensor term(const Pass& pass) const = 0;
+  virtual Tensor term(const Pass& pass) const;
   virtual double weight() const { return 1; }
+  // For a method that does not add to cross-entropy, what it does instead: "it mixes the images".
+  virtual std::string why_not_a_term() const { return ""; }
 
   // After the last step.
   virtual void finish(const Session& /*session*/) {}
   // A score for each image that needs more than its features, higher for ID. The recipe names it.
-  virtual Tensor own_score(const Network& /*network*/, const Tensor& /*pixels*/) const { return {}; }
+  virtual Tensor own_score(const Network& /*network*/, const Tensor& /*pixels*/) const {
+    return {};
+  }
 };
 
-// The mean over rows of −log softmax(z)_y.
-Tensor cross_entropy(const Tensor& z, const Tensor& labels);
+// The mean over rows of −Σ_k t_k log softmax(z)_k. The targets t are integer labels, or shares of
+// the classes that add up to 1 in each row.
+Tensor cross_entropy(const Tensor& z, const Tensor& targets);
 
 struct LossEntry {
   static constexpr const char* kKind = "loss";
@@ -122,6 +134,7 @@ struct RegisterLoss {
   }
 };
 
+// A method's name, or a sum such as "ce+0.5*oe".
 std::unique_ptr<Loss> make_loss(const std::string& name, Options& options);
 
 }  // namespace unseen

@@ -16,6 +16,19 @@ int64_t outliers_beside(int64_t labelled, double epsilon) {
 
 }  // namespace
 
+void Recipe::follow_openood() {
+  epochs = 100;
+  optimiser.nesterov = true;
+  schedule.kind = "cosine";
+  schedule.final_rate = 1e-6;
+  std::erase(readings, "sa-weight-decay");
+}
+
+void Recipe::fine_tune(double rate) {
+  needs_baseline = fine_tunes = true;
+  schedule.rate = rate;
+}
+
 void Recipe::read(Options& options) {
   epochs = options.integer("epochs", epochs, "every milestone scales with them", {1, 1e6});
   batch = options.integer("batch", batch, "labelled images in a step", {1, 1e6});
@@ -25,9 +38,21 @@ void Recipe::read(Options& options) {
   optimiser.read(options);
   augmentation = options.choice("augment", augmentation, "of training images",
                                 Registry<Augmentation>::names());
-  epsilon = options.number("epsilon", epsilon, "share of outliers, for a loss that uses them", kFraction);
+  epsilon =
+      options.number("epsilon", epsilon, "share of outliers, for a loss that uses them", kFraction);
   pool = options.integer("pool", pool, "outliers to train on; 0 to go by --epsilon", kNotNegative);
-  outliers_per_step = options.integer("outliers-per-step", outliers_per_step, "0 to go by --epsilon", {0, 1e6});
+  outliers_per_step = options.integer(
+      "outliers-per-step", outliers_per_step,
+      outliers_per_labelled > 0 ? fmt::format("0 for {} times --batch", outliers_per_labelled)
+                                : "0 to go by --epsilon",
+      {0, 1e6});
+  if (needs_baseline)
+    baseline_epochs =
+        options.integer("baseline-epochs", options.is_given("epochs") ? epochs : baseline_epochs,
+                        "of the baseline, if there is no --from; it follows --epochs", {1, 1e6});
+
+  if (is_from_oer_poster) std::erase(readings, "sa-weight-decay");
+  if (uses_outliers) readings.emplace_back("outlier-pool");
 }
 
 int64_t Recipe::pool_size(int64_t training_count) const {
@@ -37,7 +62,9 @@ int64_t Recipe::pool_size(int64_t training_count) const {
 
 int64_t Recipe::outlier_rows() const {
   if (!uses_outliers) return 0;
-  return outliers_per_step > 0 ? outliers_per_step : outliers_beside(batch, epsilon);
+  if (outliers_per_step > 0) return outliers_per_step;
+  if (outliers_per_labelled > 0) return std::llround(std::ceil(outliers_per_labelled * batch));
+  return outliers_beside(batch, epsilon);
 }
 
 }  // namespace unseen

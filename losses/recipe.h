@@ -18,14 +18,23 @@ struct Recipe {
   int64_t views = 1;  // how many times each labelled image is augmented
 
   bool uses_outliers = false;
-  double epsilon = 0.05;          // the outliers' share of the data, which sets the next two
-  int64_t pool = 0;               // 0 for ε / (1 − ε) of the training set
-  int64_t outliers_per_step = 0;  // 0 for ε / (1 − ε) of the batch
+  double epsilon = 0.05;             // the outliers' share of the data, which sets the next two
+  int64_t pool = 0;                  // 0 for ε / (1 − ε) of the training set
+  int64_t outliers_per_step = 0;     // 0 for ε / (1 − ε) of the batch
+  double outliers_per_labelled = 0;  // the method's own share of the batch, in place of ε's
 
-  std::string score = "msp";      // the detector that the run is judged by
-  bool needs_baseline = false;    // a network trained with `ce`: Session::baseline
+  bool needs_baseline = false;  // a network trained with `ce`: Session::baseline
+  bool fine_tunes = false;      // the run starts from the baseline's weights
+  int64_t baseline_epochs = 200;
+
+  std::string score = "msp";        // the detector that the run is judged by
   bool is_from_oer_poster = false;  // tested on the poster's OOD sets rather than the SA paper's
-  Words readings;                 // labels of the choices that we made where the sources are silent
+  // The questions that the sources leave open and we had to settle. See docs/readings.md.
+  Words readings{"sa-weight-decay"};
+
+  // OpenOOD's recipe for CIFAR: 100 epochs, Nesterov's momentum, and a cosine from 0.1.
+  void follow_openood();
+  void fine_tune(double rate);
 
   void read(Options& options);
 

@@ -1,6 +1,7 @@
 // Supervision Adaptation: Eqs. 24 and 25 of the SA paper.
 //
-// The paper maximises
+// The paper bounds a mixture of two objectives from below (see msmi.cpp, mbce.cpp and docs/sa.md),
+// and so maximises
 //
 //   E_ID[log p_y] + α E_all[R],      R = Σ_k (π_k − p_k) log p_k
 //
@@ -41,19 +42,19 @@ struct SupervisionAdaptation : Loss {
 
   explicit SupervisionAdaptation(Options& options)
       : alpha(options.number("alpha", 0.2, "weight of the adaptive supervision", kNotNegative)),
-        sigma(options.number("sigma", alpha, "weight of its entropy part, if not alpha", kNotNegative)) {}
+        sigma(options.number("sigma", alpha, "weight of its entropy part, if not alpha",
+                             kNotNegative)) {}
 
-  void adjust(Recipe& recipe) const override { recipe.uses_outliers = true; }
-
-  Tensor operator()(const Pass& pass) const override {
-    return cross_entropy(pass.labelled_logits(), pass.labels()) +
-           adaptation(pass.logits(), pass.context.prior, alpha, sigma);
+  void adjust(Recipe& recipe) const override {
+    recipe.uses_outliers = true;
+    recipe.readings.emplace_back("sa-weights");
   }
 
+  // α is the weight, and the term is what is left: u + s, as the paper has it.
+  double weight() const override { return alpha > 0 ? alpha : 1; }
   Tensor term(const Pass& pass) const override {
-    return adaptation(pass.logits(), pass.context.prior, 1, 1);
+    return adaptation(pass.logits(), pass.context.prior, alpha / weight(), sigma / weight());
   }
-  double weight() const override { return alpha; }
 };
 
 const RegisterLoss<SupervisionAdaptation> registered{"sa", "Supervision Adaptation"};
