@@ -1,6 +1,7 @@
 #include "apps/command.h"
 #include "base/progress.h"
 #include "base/table.h"
+#include "core/device.h"
 #include "detect/made_up.h"
 #include "detect/tuning.h"
 
@@ -9,16 +10,18 @@ namespace {
 
 struct BenchDetectors : Command {
   int64_t train_count, test_count, width, classes;
-  std::string format;
+  std::string device, format;
 
   explicit BenchDetectors(Options& options)
       : train_count(options.integer("train", 50000, "training images", {.low = 2})),
         test_count(options.integer("images", 10000, "images scored", kPositive)),
         width(options.integer("width", 512, "entries of a feature", {.low = 2})),
         classes(options.integer("classes", 10, "classes", {.low = 2})),
+        device(options.text("device", "auto", "auto, cpu, cuda or cuda:N")),
         format(read_format(options)) {}
 
   void run() override {
+    const UseDevice use(open_device(device));
     MadeUpFeatures source(width, classes);
     Reference known([&] { return source.id(train_count); }, [&] { return source.id(1000); },
                     [&] { return source.last_layer(); });
@@ -32,7 +35,7 @@ struct BenchDetectors : Command {
     for (const std::string& name : general_detectors()) {
       if (Detectors::find(name).needs.images) continue;
       const Stopwatch watch;
-      const auto detector = fit_detector(name, {}, known);
+      const auto detector = fit_detector(Detectors::find(name), {}, known);
       const double fit_ms = 1e3 * watch.seconds();
       detector->score(test);
       table.rows.push_back({name, Cell(fit_ms, 1), Cell(1e3 * watch.seconds() - fit_ms, 1)});
@@ -45,7 +48,7 @@ struct BenchDetectors : Command {
 };
 
 const RegisterCommand<BenchDetectors> registered{
-    "bench detectors", "time the detectors that work from stored features, on made-up ones",
+    "bench detectors", "Time the detectors that work from stored features, on made-up ones",
     "unseen bench detectors --width 2048 --classes 100"};
 
 }  // namespace

@@ -12,27 +12,26 @@ namespace {
 
 Table to_table(const Detection& found, const std::optional<DetectionInterval>& interval) {
   Table table{{"metric", "percent"}};
+  table.notes = {fmt::format("{} ID and {} OOD scores.", found.id_count, found.ood_count)};
   if (interval) table.columns.insert(table.columns.end(), {"95% from", "to"});
   for (const DetectionMetric& metric : kDetectionMetrics) {
+    if (metric.meaning != nullptr) table.notes.emplace_back(metric.meaning);
     table.rows.push_back({metric.title, found.*metric.value});
     if (interval)
       table.rows.back().insert(table.rows.back().end(),
                                {interval->low.*metric.value, interval->high.*metric.value});
   }
-  table.notes = {fmt::format("{} ID and {} OOD scores.", found.id_count, found.ood_count),
-                 "FPR95 is the OOD accepted when 95% of ID is accepted.",
-                 "FPR95-OpenOOD is the ID rejected when 95% of OOD is rejected."};
   return table;
 }
 
-struct Metrics : Command {
+struct MeasureScores : Command {
   std::string id_file, ood_file;
   bool higher_is_ood;
   ScoreFileSettings reading;
   int64_t resamples;
   std::string format;
 
-  explicit Metrics(Options& options)
+  explicit MeasureScores(Options& options)
       : id_file(options.text("id", "", "scores of in-distribution images: .npy, text or CSV")),
         ood_file(options.text("ood", "", "scores of out-of-distribution images")),
         higher_is_ood(options.flag("higher-is-ood", false, "as pytorch-ood's scores are")),
@@ -64,9 +63,9 @@ struct Metrics : Command {
   }
 };
 
-const RegisterCommand<Metrics> registered{"metrics",
-                                          "AUROC, AUPR and FPR95 of scores from any tool",
-                                          "unseen metrics --id test.npy --ood svhn.csv"};
+const RegisterCommand<MeasureScores> registered{"metrics",
+                                                "AUROC, AUPR and FPR95 of scores from any tool",
+                                                "unseen metrics --id test.npy --ood svhn.csv"};
 
 }  // namespace
 }  // namespace unseen

@@ -35,7 +35,7 @@ struct Needs {
   bool training = false;    // Reference::training
   bool validation = false;  // Reference::validation, which its test figures then leave out
   bool last_layer = false;  // Reference::last_layer
-  bool images = false;      // it runs the network again, on changed images
+  bool images = false;      // Reference::rerun, and Features::images
 };
 
 // The values that tuning tries for one setting.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/rows.h"
 #include "detect/linear_algebra.h"
 
 namespace unseen {
@@ -12,6 +13,7 @@ Features Features::select(std::span<const int64_t> rows) const {
   Features picked{features.select(rows), logits.select(rows)};
   if (!labels.empty())
     for (const int64_t row : rows) picked.labels.push_back(labels[row]);
+  if (images.count > 0) picked.images = rows_of(images, std::vector(rows.begin(), rows.end()));
   return picked;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "data/image_set.h"
 #include "detect/matrix.h"
 #include "detect/metrics.h"
 
@@ -13,6 +14,7 @@ struct Features {
   FloatMatrix features;         // h, [images, D]: the input of the last layer
   FloatMatrix logits;           // z, [images, C]
   std::vector<int32_t> labels;  // empty for an unlabelled set
+  ImageSet images;              // where they are at hand
 
   int64_t count() const { return logits.rows; }
   Features select(std::span<const int64_t> rows) const;

@@ -30,13 +30,15 @@ struct DetectionMetric {
   const char* key;  // in JSON
   const char* title;
   double Detection::* value;
+  const char* meaning = nullptr;  // where the title is not enough
 };
 inline constexpr DetectionMetric kDetectionMetrics[] = {
     {"auroc", "AUROC", &Detection::auroc},
     {"aupr_in", "AUPR-in", &Detection::aupr_in},
     {"aupr_out", "AUPR-out", &Detection::aupr_out},
-    {"fpr95", "FPR95", &Detection::fpr95},
-    {"fpr95_openood", "FPR95-OpenOOD", &Detection::fpr95_openood},
+    {"fpr95", "FPR95", &Detection::fpr95, "FPR95 is the OOD accepted when 95% of ID is accepted."},
+    {"fpr95_openood", "FPR95-OpenOOD", &Detection::fpr95_openood,
+     "FPR95-OpenOOD is the ID rejected when 95% of OOD is rejected."},
     {"detection_error", "detection error", &Detection::detection_error}};
 
 Detection measure_detection(ScoreSpan id, ScoreSpan ood);

@@ -1,6 +1,7 @@
-// Exact nearest-neighbour search among features scaled to unit length.
+// Exact nearest-neighbour search among features scaled to unit length, on the current device.
 #pragma once
 
+#include "core/tensor.h"
 #include "detect/matrix.h"
 
 namespace unseen {
@@ -13,7 +14,7 @@ class NeighbourSearch {
   Vector kth_squared_distance(const FloatMatrix& queries, int64_t k) const;
 
  private:
-  Matrix bank_;
+  Tensor bank_, squared_lengths_;
 };
 
 }  // namespace unseen

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/tensor.h"
 #include "detect/features.h"
 #include "detect/neighbours.h"
 
@@ -34,6 +35,15 @@ class Lazy {
   std::optional<Value> value_;
 };
 
+// From pixels between 0 and 1, as [rows, size, size, 3], to logits.
+using Classifier = std::function<Tensor(const Tensor& pixels)>;
+
+// Tensor code that gives a row of numbers for each image, using the network as it likes.
+struct Rerun {
+  std::string name;  // its results are cached under this, so it must spell out every setting
+  std::function<Tensor(const Classifier& network, const Tensor& pixels)> code;
+};
+
 // Each part is made on first use, and then shared by all detectors: scoring with MSP never runs
 // the network over the training set, and five detectors compute one covariance.
 class Reference {
@@ -46,6 +56,7 @@ class Reference {
   Lazy<Features> training;    // the training images, without augmentation
   Lazy<Features> validation;  // labelled ID images that the network was not trained on
   Lazy<LastLayer> last_layer;
+  std::function<FloatMatrix(const Rerun&, const ImageSet&)> rerun;
 
   // Of the training images.
   Lazy<Vector> mean;                      // of h

@@ -25,21 +25,21 @@ Options::Given joined(Options::Given first, const Options::Given& second) {
 
 }  // namespace
 
-std::unique_ptr<Detector> fit_detector(const std::string& name, const Options::Given& given,
+std::unique_ptr<Detector> fit_detector(const DetectorEntry& entry, const Options::Given& given,
                                        Reference& known) {
   Options options(given);
-  std::unique_ptr<Detector> detector = Detectors::find(name).make(options);
+  std::unique_ptr<Detector> detector = entry.make(options);
   detector->fit(known);
   return detector;
 }
 
-std::vector<SweepPoint> sweep_detector(const std::string& name, const Options::Given& given,
+std::vector<SweepPoint> sweep_detector(const DetectorEntry& entry, const Options::Given& given,
                                        Reference& known, const Features& ood_validation) {
   std::vector<SweepPoint> points;
-  for (const Options::Given& settings : combinations(Detectors::find(name).sweep, given)) {
+  for (const Options::Given& settings : combinations(entry.sweep, given)) {
     if (settings.empty()) break;
     try {
-      const auto detector = fit_detector(name, joined(given, settings), known);
+      const auto detector = fit_detector(entry, joined(given, settings), known);
       const Scores id = detector->score(known.validation());
       points.push_back({settings, measure_detection(id, detector->score(ood_validation)).auroc});
     } catch (const SettingTooLarge&) {

@@ -6,7 +6,7 @@
 namespace unseen {
 
 // A new detector, with the settings among `given` that are its own.
-std::unique_ptr<Detector> fit_detector(const std::string& name, const Options::Given& given,
+std::unique_ptr<Detector> fit_detector(const DetectorEntry& entry, const Options::Given& given,
                                        Reference& known);
 
 struct SweepPoint {
@@ -16,7 +16,7 @@ struct SweepPoint {
 
 // Every combination of the detector's candidates, each fitted afresh. Settings in `given` stay as
 // they are. A combination that does not suit the network or the data is left out.
-std::vector<SweepPoint> sweep_detector(const std::string& name, const Options::Given& given,
+std::vector<SweepPoint> sweep_detector(const DetectorEntry& entry, const Options::Given& given,
                                        Reference& known, const Features& ood_validation);
 
 // `given`, with the settings of the first point that has the top AUROC.

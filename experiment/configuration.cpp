@@ -5,9 +5,10 @@
 namespace unseen {
 
 ComputeSettings ComputeSettings::read(Options& options) {
-  return {options.text("device", "auto", "auto, cpu, cuda or cuda:N"),
-          options.choice("precision", "auto", "of convolutions, bf16 being auto's where it is faster",
-                         {"auto", "bf16", "fp32"})};
+  return {
+      options.text("device", "auto", "auto, cpu, cuda or cuda:N"),
+      options.choice("precision", "auto", "of convolutions, bf16 being auto's where it is faster",
+                     {"auto", "bf16", "fp32"})};
 }
 
 StepOptions ComputeSettings::step_options() const {
@@ -18,8 +19,10 @@ StepOptions ComputeSettings::step_options() const {
 }
 
 Configuration::Configuration(Options& options)
-    : loss_name(options.argument("loss", fmt::format("{}", fmt::join(Registry<LossEntry>::names(), ", ")))),
-      model(options.argument("model", fmt::format("{}", fmt::join(Registry<ModelEntry>::names(), ", ")))),
+    : loss_name(options.argument("loss",
+                                 fmt::format("{}", fmt::join(Registry<LossEntry>::names(), ", ")))),
+      model(options.argument("model",
+                             fmt::format("{}", fmt::join(Registry<ModelEntry>::names(), ", ")))),
       data_name(options.argument("data", "the ID set: a known name such as cifar10, or a path")) {
   if (!loss_name.empty()) {
     loss = make_loss(loss_name, options);
@@ -29,10 +32,14 @@ Configuration::Configuration(Options& options)
   usual_batch = recipe.batch;
 
   outliers = options.text("outliers", "tinyimagenet", "the set that training outliers come from");
-  ood = options.list("ood", {}, "OOD test sets; by default those of the method's paper that are present");
+  ood = options.list("ood", {},
+                     "OOD test sets; by default those of the method's paper that are present");
+  keeps_features = options.flag("keep-features", true,
+                                "save the ID features that `score` needs for other detectors");
   seed = options.integer("seed", 0, "of the weights, the order and the augmentation", kNotNegative);
   recipe.read(options);
-  model_settings.dropout = options.number("dropout", model_settings.dropout, "on the pooled feature", kFraction);
+  model_settings.dropout =
+      options.number("dropout", model_settings.dropout, "on the pooled feature", kFraction);
   compute = ComputeSettings::read(options);
   data = DataSettings::read(options);
   model_settings.image_size = data.size;

@@ -28,6 +28,7 @@ struct Configuration {
   DataSettings data;
   std::string outliers;
   Words ood;  // empty for those of the method's paper that are present
+  bool keeps_features = true;
 
   explicit Configuration(Options& options);
 

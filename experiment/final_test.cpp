@@ -1,38 +1,48 @@
 #include "experiment/final_test.h"
 
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/table.h"
-#include "detect/features.h"
-#include "models/image_pass.h"
+#include "data/load.h"
+#include "experiment/evaluation/examine.h"
 
 namespace unseen {
 
+// In fp32 whatever the training used, so that `evaluate` and `score` give the same figures.
 Json final_test(const Configuration& configuration, const Network& network, const RunData& data,
-                const Path& /*folder*/) {
-  ImagePass pass([&](const Tensor& pixels) { return Tensors{network(pixels, Mode::evaluation()).logits}; },
-                 network.problem().normalisation, configuration.compute.step_options());
-  const auto predictions = [&](const ImageSet& set) {
-    FloatMatrix logits(set.count, network.problem().class_count());
-    logits.values = pass(set)[0];
-    return predict(logits);
-  };
-  const Predictions id = predictions(data.id.test);
-  Json result{{"accuracy", accuracy(id, data.id.test.labels)}, {"score", "msp"}, {"ood", Json::object()}};
-  for (const ImageSet& set : data.ood)
-    result["ood"][set.name] = to_json(measure_detection(id.confidence, predictions(set).confidence));
+                const Path& folder) {
+  const Protocol protocol(data, {fingerprints_of(data.id.train), fingerprints_of(data.pool),
+                                 data.pool.count > 0 ? set_name(configuration.outliers) : ""});
+  Subject subject(configuration, network, {.precision = Precision::fp32}, UseCache::kNo);
+  Examination examination(subject, protocol, {.detectors = {"own"}});
+  Json result = to_json(examination.run());
+  result.erase("detectors");
+  result["weights_hash"] = subject.weights_hash();
+
+  save_trained_on(folder, protocol.trained_on);
+  const KeptFeatures kept(folder, subject);
+  const Needs own = subject.detector(subject.own_detector()).needs;
+  if (configuration.keeps_features || own.training)
+    kept.save("train", examination.reference().training());
+  if (configuration.keeps_features || own.validation) kept.save("test", examination.test());
+  if (configuration.keeps_features) kept.save_sample(data.id.test);
   return result;
 }
 
 std::string summary_of(const Json& result) {
   Table table{{"OOD set", "AUROC", "FPR95"}};
-  for (const auto& [name, found] : result.at("ood").items())
+  const auto add = [&](const std::string& name, const Json& found) {
     table.rows.push_back({name, found.at("auroc").get<double>(), found.at("fpr95").get<double>()});
-  if (const Words absent = result.at("absent_ood"); !absent.empty())
-    table.notes.push_back(fmt::format("Absent, and so not tested: {}.", fmt::join(absent, ", ")));
-  return fmt::format("accuracy {:.2f}\n{}", result.at("accuracy").get<double>(), table.text());
+  };
+  for (const auto& [name, found] : result.at("ood").items()) add(name, found);
+  if (table.rows.size() > 1) {
+    add("mean of these", result.at("mean"));
+    if (result.contains("mean_unseen") && result["mean_unseen"] != result["mean"])
+      add("without noise or the outliers' set", result["mean_unseen"]);
+  }
+  table.notes = result.at("warnings");
+  return fmt::format("accuracy {:.2f}, detection by {}\n{}", result.at("accuracy").get<double>(),
+                     result.at("score").get<std::string>(), table.text());
 }
 
 }  // namespace unseen

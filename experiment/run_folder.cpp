@@ -21,7 +21,8 @@ std::string differences(const Json& stored, const Json& asked) {
     const Json was = stored.value(name, Json()), now = asked.value(name, Json());
     // A setting that only one of the two knows came with another version, not from the user.
     const bool is_comparable = name.ends_with(" images") || (!was.is_null() && !now.is_null());
-    if (is_comparable && was != now) lines += fmt::format("\n  {}: {} there, {} here", name, was.dump(), now.dump());
+    if (is_comparable && was != now)
+      lines += fmt::format("\n  {}: {} there, {} here", name, was.dump(), now.dump());
   }
   return lines;
 }
@@ -39,20 +40,24 @@ void remove_partial_files(const Path& folder) {
 
 Json read_run_record(const Path& file) {
   Json record = Json::parse(read_file(file), nullptr, false);
-  require(record.is_object() && record.value("format", Json()).is_number_integer() && record.contains("settings"),
+  require(record.is_object() && record.value("format", Json()).is_number_integer() &&
+              record.contains("settings"),
           "{} is not the record of a run", file.string());
-  require(record["format"] <= kRunFormat, "{} was written by a later version of Unseen", file.string());
+  require(record["format"] <= kRunFormat, "{} was written by a later version of Unseen",
+          file.string());
   return record;
 }
 
 Json run_identity(const Json& record) {
   Json identity = record.at("settings");
-  for (const char* incidental : {"out", "data-dir", "mirror", "offline", "checkpoint-every", "print-plan", "from"})
+  for (const char* incidental : {"out", "data-dir", "mirror", "offline", "checkpoint-every",
+                                 "print-plan", "keep-features", "from"})
     identity.erase(incidental);
   // Which of several cards it runs on makes no difference.
   const std::string device = identity.at("device");
   identity["device"] = device.substr(0, device.find(':'));
-  for (const auto& [role, hash] : record.at("data_hashes").items()) identity[role + " images"] = hash;
+  for (const auto& [role, hash] : record.at("data_hashes").items())
+    identity[role + " images"] = hash;
   return Json::parse(json_text(identity));  // as it would read back from a file
 }
 
@@ -78,8 +83,10 @@ RunFolder::RunFolder(Path path, const Json& record) : path_(std::move(path)) {
     write_file(file, json_text(record));
     return;
   }
-  const std::string changed = differences(run_identity(read_run_record(file)), run_identity(record));
-  require(changed.empty(), "{} holds another run; choose another --out, or remove it.{}", path_.string(), changed);
+  const std::string changed =
+      differences(run_identity(read_run_record(file)), run_identity(record));
+  require(changed.empty(), "{} holds another run; choose another --out, or remove it.{}",
+          path_.string(), changed);
   remove_partial_files(path_);
 }
 

@@ -106,6 +106,8 @@ class Loss {
 
   // After the last step.
   virtual void finish(const Session& /*session*/) {}
+  // Its own settings for the recipe's detector, such as {{"knn-k", {"300"}}}.
+  virtual Options::Given score_settings(const Problem& /*problem*/) const { return {}; }
   // A score for each image that needs more than its features, higher for ID. The recipe names it.
   virtual Tensor own_score(const Network& /*network*/, const Tensor& /*pixels*/) const {
     return {};

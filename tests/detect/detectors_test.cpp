@@ -18,7 +18,7 @@ struct World {
   Scores score(const std::string& name, const Features& set,
                const Options::Given& given = {}) const {
     Reference known = reference();
-    return fit_detector(name, given, known)->score(set);
+    return fit_detector(Detectors::find(name), given, known)->score(set);
   }
 
   double auroc(const std::string& name) const {
@@ -99,6 +99,8 @@ TEST(Detectors, NecoIsTheShareAlongThePrincipalAxis) {
               ::testing::Pointwise(::testing::DoubleNear(1e-9), Scores{1, 0, std::sqrt(0.5)}));
 }
 
+TEST(Detectors, ThereAreTwentyTwo) { EXPECT_EQ(general_detectors().size(), 22U); }
+
 TEST(Detectors, HigherMeansInDistribution) {
   const World world = made_up(600, 64, 5);
   for (const std::string& name : feature_detectors()) EXPECT_GT(world.auroc(name), 60) << name;
@@ -165,7 +167,7 @@ TEST(Detectors, AskForNoMoreThanTheyDeclare) {
     Reference known([&] { return asked.training = true, world.training; },
                     [&] { return asked.validation = true, world.validation; },
                     [&] { return asked.last_layer = true, world.layer; });
-    fit_detector(name, {}, known)->score(world.id);
+    fit_detector(Detectors::find(name), {}, known)->score(world.id);
     const Needs& declared = Detectors::find(name).needs;
     EXPECT_EQ(asked.training, declared.training) << name;
     EXPECT_EQ(asked.validation, declared.validation) << name;
@@ -178,7 +180,8 @@ TEST(Detectors, EachPointOfASweepEqualsAFreshFit) {
   Reference shared = world.reference();
   size_t points = 0;
   for (const std::string& name : feature_detectors())
-    for (const auto& [settings, auroc] : sweep_detector(name, {}, shared, world.ood)) {
+    for (const auto& [settings, auroc] :
+         sweep_detector(Detectors::find(name), {}, shared, world.ood)) {
       const Scores id = world.score(name, world.validation, settings);
       EXPECT_EQ(auroc, measure_detection(id, world.score(name, world.ood, settings)).auroc) << name;
       ++points;
@@ -190,7 +193,8 @@ TEST(Detectors, TuningKeepsWhatTheUserGave) {
   const World world = made_up(100, 16, 4);
   Reference known = world.reference();
   const Options::Given given{{"gen-gamma", {"3"}}};
-  const std::vector<SweepPoint> sweep = sweep_detector("gen", given, known, world.ood);
+  const std::vector<SweepPoint> sweep =
+      sweep_detector(Detectors::find("gen"), given, known, world.ood);
   EXPECT_EQ(sweep.size(), 6U);
   EXPECT_EQ(best_settings(given, sweep),
             (Options::Given{{"gen-gamma", {"3"}}, {"gen-classes", {"10"}}}));

@@ -1,0 +1,159 @@
+#include "experiment/evaluation/examine.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "data/npy.h"
+
+namespace unseen {
+namespace {
+
+// An OOD folder may itself be called "test".
+std::string export_name(std::string set) {
+  std::ranges::replace(set, '/', '-');
+  return set == "train" || set == "test" || set == "validation" ? "ood-" + set : set;
+}
+
+template <class Number>
+void write_vector(const Path& file, const std::vector<Number>& values) {
+  write_npy(file, {std::ssize(values)}, values.data());
+}
+
+void write_features(const Path& folder, const std::string& name, const Features& set) {
+  write_npy(folder / (name + ".features.npy"), {set.count(), set.features.columns},
+            set.features.values.data());
+  write_npy(folder / (name + ".logits.npy"), {set.count(), set.logits.columns},
+            set.logits.values.data());
+  if (!set.labels.empty()) write_vector(folder / (name + ".labels.npy"), set.labels);
+}
+
+}  // namespace
+
+Examination::Examination(Subject& subject, const Protocol& protocol, ExamSettings settings,
+                         const KeptFeatures* kept)
+    : subject_(subject),
+      protocol_(protocol),
+      settings_(std::move(settings)),
+      kept_(kept),
+      known_(subject.reference(
+          [this] { return id_features("train", protocol_.train); },
+          [this] {
+            return protocol_.validation ? subject_.features_of(*protocol_.validation)
+                                        : test_.select(cut_validation(test_.count()).validation);
+          })) {}
+
+Features Examination::id_features(const std::string& role, const ImageSet& set) const {
+  return kept_ != nullptr ? kept_->load_or_make(role, set) : subject_.features_of(set);
+}
+
+Words Examination::chosen_detectors(Words& notes) const {
+  Words names, unfit;
+  const auto add = [&](const std::string& name) {
+    subject_.detector(name);  // a wrong name fails before any work
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  };
+  for (const std::string& word : settings_.detectors) {
+    add(word == "all" || word == "own" ? subject_.own_detector() : word);
+    if (word != "all") continue;
+    for (const std::string& name : general_detectors())
+      if (Detectors::find(name).needs.last_layer && !subject_.has_linear_last_layer())
+        unfit.push_back(name);
+      else
+        add(name);
+  }
+  if (!unfit.empty())
+    notes.push_back(
+        fmt::format("Left out, for want of a linear last layer: {}.", fmt::join(unfit, ", ")));
+  return names;
+}
+
+bool Examination::gives_up_validation_rows(const DetectorEntry& entry) const {
+  return !protocol_.validation && (settings_.tune || entry.needs.validation);
+}
+
+DetectorResult Examination::measure(const std::string& name) {
+  const DetectorEntry entry = subject_.detector(name);
+  DetectorResult result{name};
+  if (settings_.tune)
+    result.sweep = sweep_detector(entry, settings_.given, *known_, ood_validation_);
+  result.settings =
+      Options(subject_.detector_settings(best_settings(settings_.given, result.sweep)));
+  const std::unique_ptr<Detector> detector = entry.make(result.settings);
+  detector->fit(*known_);
+  result.fitted = detector->fitted();
+
+  Scores id = detector->score(test_);
+  export_scores("test", name, id);
+  Predictions predicted = predict(test_.logits);
+  std::vector<int32_t> labels = test_.labels;
+  if (gives_up_validation_rows(entry)) {
+    const RowList rest = cut_validation(test_.count()).rest;
+    id = at_rows(id, rest);
+    predicted.classes = at_rows(predicted.classes, rest);
+    labels = at_rows(labels, rest);
+  }
+  require_scores(id, name + " on the ID test set");
+  result.id_count = std::ssize(id);
+  result.aurc = risk_coverage_area(id, predicted, labels);
+  result.threshold = acceptance_threshold(id);
+
+  for (size_t i = 0; i < ood_.size(); ++i) {
+    const std::string& set = protocol_.ood[i].role.name;
+    const Scores ood = detector->score(ood_[i]);
+    require_scores(ood, fmt::format("{} on {}", name, set));
+    export_scores(export_name(set), name, ood);
+    result.sets.push_back(measure_detection(id, ood));
+    if (settings_.resamples > 0)
+      result.intervals.push_back(bootstrap_detection(id, ood, settings_.resamples));
+  }
+  if (!settings_.export_dir.empty())
+    export_scores("train", name, detector->score(known_->training()));
+  return result;
+}
+
+void Examination::export_scores(const std::string& set, const std::string& detector,
+                                const Scores& scores) const {
+  if (!settings_.export_dir.empty())
+    write_vector(settings_.export_dir / fmt::format("{}.{}.npy", set, detector), scores);
+}
+
+void Examination::export_sets() {
+  const Path& folder = settings_.export_dir;
+  write_features(folder, "test", test_);
+  write_features(folder, "train", known_->training());
+  if (protocol_.validation)
+    write_features(folder, "validation", known_->validation());
+  else if (test_.count() > 1)
+    write_vector(folder / "validation.rows.npy", cut_validation(test_.count()).validation);
+  for (size_t i = 0; i < ood_.size(); ++i) {
+    const OodSet& set = protocol_.ood[i];
+    const std::string name = export_name(set.role.name);
+    write_features(folder, name, ood_[i]);
+    if (!set.source_rows.empty()) write_vector(folder / (name + ".rows.npy"), set.source_rows);
+  }
+}
+
+Evaluation Examination::run() {
+  Evaluation found{.own_detector = subject_.own_detector(), .absent = protocol_.absent};
+  const Words names = chosen_detectors(found.notes);
+
+  test_ = id_features("test", protocol_.test);
+  for (const OodSet& set : protocol_.ood) {
+    ood_.push_back(subject_.features_of(set.images));
+    found.sets.push_back(set.role);
+  }
+  if (settings_.tune) ood_validation_ = subject_.features_of(protocol_.ood_validation.value());
+  if (!settings_.export_dir.empty()) export_sets();
+
+  const Predictions predicted = predict(test_.logits);
+  found.accuracy = accuracy(predicted, test_.labels);
+  found.ece = calibration_error(predicted, test_.labels);
+  found.test_count = test_.count();
+  for (const std::string& name : names) found.detectors.push_back(measure(name));
+  found.overlaps = find_overlaps(protocol_.roles(std::ranges::any_of(
+      names, [&](const auto& name) { return gives_up_validation_rows(subject_.detector(name)); })));
+  return found;
+}
+
+}  // namespace unseen

@@ -1,0 +1,54 @@
+// What an evaluation found.
+#pragma once
+
+#include "detect/tuning.h"
+#include "experiment/evaluation/protocol.h"
+
+namespace unseen {
+
+struct DetectorResult {
+  std::string name;
+  Options settings;  // with those that it read
+  Detector::Fitted fitted;
+  std::vector<SweepPoint> sweep;
+  std::vector<Detection> sets;               // one for each OOD set
+  std::vector<DetectionInterval> intervals;  // likewise, if asked for
+  int64_t id_count = 0;  // without the validation images, if it was fitted or tuned on them
+  double aurc = 0;
+  double threshold = 0;  // 95% of the ID test images reach it
+};
+
+struct Evaluation {
+  std::string source;  // a run's folder, or a file of weights
+  std::string method;  // "sa resnet18"
+  uint64_t seed = 0;
+  std::string own_detector;
+  double accuracy = 0, ece = 0;
+  int64_t test_count = 0;
+  std::vector<SetRole> sets;
+  Words absent;
+  std::vector<DetectorResult> detectors;
+  std::vector<Overlap> overlaps;
+  Words notes;
+};
+
+// Some of the OOD sets, by their places, whose figures are averaged.
+struct SetGroup {
+  std::string name;
+  RowList members;
+
+  Detection of(const DetectorResult& result) const {
+    return average(at_rows(result.sets, members));
+  }
+};
+// "mean", "mean_unseen", "near" and "far", less those without members.
+std::vector<SetGroup> averages_over(const std::vector<SetRole>& sets);
+
+// Each detector is under "detectors". The method's own, or else the first, is at the top level too,
+// where a run's result.json has it.
+Json to_json(const Evaluation& evaluation);
+
+// One sentence on each thing that a reader of the figures must know.
+Words warnings_of(const Evaluation& evaluation);
+
+}  // namespace unseen

@@ -1,0 +1,51 @@
+// A trained network as detectors see it: its passes over image sets, each of which runs once.
+#pragma once
+
+#include "detect/detector.h"
+#include "experiment/configuration.h"
+#include "models/image_pass.h"
+
+namespace unseen {
+
+// Training leaves the user's cache alone, and so does scoring a few new images.
+enum class UseCache { kNo, kYes };
+
+class Subject {
+ public:
+  // Both must outlive it. The network is on the current device.
+  Subject(const Configuration& configuration, const Network& network, StepOptions options,
+          UseCache use_cache);
+
+  Features features_of(const ImageSet& set);
+  // Statistics of the sets that these two give when first asked.
+  std::unique_ptr<Reference> reference(std::function<Features()> training,
+                                       std::function<Features()> validation);
+
+  // The detector that the method is judged by.
+  const std::string& own_detector() const { return configuration_.recipe.score; }
+  // A registered one, or the method's own score.
+  DetectorEntry detector(const std::string& name) const;
+  // What the method wants of its detector, where `given` does not say otherwise.
+  Options::Given detector_settings(Options::Given given) const;
+  bool has_linear_last_layer() const { return network_.classifier().has_value(); }
+
+  const Problem& problem() const { return network_.problem(); }
+  const std::string& weights_hash() const { return weights_hash_; }
+  // It covers the weights, the images, the normalisation, the arithmetic and this build.
+  std::string key_of(const ImageSet& set, const std::string& pass = "features") const;
+
+ private:
+  Features run(const std::string& name, const ImagePass::Code& code, StepOptions options,
+               const ImageSet& set);
+  FloatMatrix rerun(const Rerun& wanted, const ImageSet& set);
+  LastLayer last_layer() const;
+
+  const Configuration& configuration_;
+  const Network& network_;
+  StepOptions options_;
+  UseCache use_cache_;
+  std::string weights_hash_, identity_;
+  std::map<std::string, ImagePass> passes_;
+};
+
+}  // namespace unseen
