@@ -171,6 +171,9 @@ class Sum : public Loss {
   void finish(const Session& session) override {
     for (Loss* part : all_) part->finish(session);
   }
+  Options::Given score_settings(const Problem& problem) const override {
+    return first_->score_settings(problem);
+  }
   Tensor own_score(const Network& network, const Tensor& pixels) const override {
     return first_->own_score(network, pixels);
   }
