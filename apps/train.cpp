@@ -22,7 +22,8 @@ class Train : public Command {
   Experiment experiment_;
 };
 
-const RegisterCommand<Train> registered{"train", "Train a network, and test how it detects OOD images",
+const RegisterCommand<Train> registered{"train",
+                                        "Train a network, and test how it detects OOD images",
                                         "unseen train sa resnet18 cifar10 --epochs 30"};
 
 }  // namespace

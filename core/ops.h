@@ -12,6 +12,7 @@ Tensor operator-(const Tensor& a, const Tensor& b);
 Tensor operator*(const Tensor& a, const Tensor& b);
 Tensor operator/(const Tensor& a, const Tensor& b);  // always real
 Tensor operator-(const Tensor& x);
+Tensor multiply_add(const Tensor& a, const Tensor& b, const Tensor& c);  // a b + c, as one step
 // On a tie the gradient goes to `a`.
 Tensor maximum(const Tensor& a, const Tensor& b);
 Tensor minimum(const Tensor& a, const Tensor& b);

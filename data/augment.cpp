@@ -22,7 +22,8 @@ Tensor crop_and_flip(const Draw& draw, Random& random) {
   const Shape shape{rows, size, size, 3};
   const Tensor y = coordinate(shape, 1), x = coordinate(shape, 2);
   return gather(draw.images, {reshape(draw.places, each), y + down,
-                              where(is_mirrored, size - 1 - x, x) + right, coordinate(shape, 3)}) / 255;
+                              where(is_mirrored, size - 1 - x, x) + right, coordinate(shape, 3)}) /
+         255;
 }
 
 const Register<Augmentation> none{"none", {unchanged}};

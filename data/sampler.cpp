@@ -44,7 +44,8 @@ Sampler::Sampler(ImageSet set, const Normalisation& normalisation, int64_t rows_
       order_(Variable::zeros({steps_per_epoch, rows_per_step}, DType::i32)) {
   const size_t image_bytes = set_.values_per_image() * size_of(pixel_type(set_));
   if (set_.count * image_bytes > budget)
-    steps_per_window_ = std::max<int64_t>(std::min(budget, kWindowBytes) / (rows_per_step * image_bytes), 1);
+    steps_per_window_ =
+        std::max<int64_t>(std::min(budget, kWindowBytes) / (rows_per_step * image_bytes), 1);
   const int64_t held = steps_per_window_ > 0 ? steps_per_window_ * rows_per_step : set_.count;
   images_ = Variable::zeros({held, set_.size, set_.size, 3}, pixel_type(set_));
   if (steps_per_window_ > 0) return;
@@ -67,8 +68,10 @@ void Sampler::begin_epoch(std::vector<int32_t> order) {
 std::future<std::string> Sampler::gather_window(int64_t window) const {
   const size_t rows = steps_per_window_ * rows_per_step_;
   const size_t first = std::min(window * rows, host_order_.size());
-  const auto part = std::span(host_order_).subspan(first, std::min(rows, host_order_.size() - first));
-  return std::async(std::launch::async, [this, part] { return pixel_bytes(set_, part, normalisation_); });
+  const auto part =
+      std::span(host_order_).subspan(first, std::min(rows, host_order_.size() - first));
+  return std::async(std::launch::async,
+                    [this, part] { return pixel_bytes(set_, part, normalisation_); });
 }
 
 void Sampler::reach(int64_t step) {

@@ -8,8 +8,9 @@
 
 namespace unseen {
 
-// Images on the device, as [count, size, size, 3] from 0 to 255. They are bytes, except for Gaussian
-// noise: that is the network's input itself, so it is given as the reals that normalise to it.
+// Images on the device, as [count, size, size, 3] from 0 to 255. They are bytes, except for
+// Gaussian noise: that is the network's input itself, so it is given as the reals that normalise to
+// it.
 DType pixel_type(const ImageSet& set);
 std::string pixel_bytes(const ImageSet& set, std::span<const int32_t> rows,
                         const Normalisation& normalisation);

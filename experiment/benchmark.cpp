@@ -18,12 +18,14 @@ ImageSet generated_images(int64_t count, int64_t size, int64_t classes) {
   HostRandom random(0, "generated", count);
   std::ranges::generate(*pixels, [&] { return static_cast<uint8_t>(256 * random.uniform()); });
   set.pixels = {pixels, pixels->data()};
-  for (int64_t row = 0; row < count; ++row) set.labels.push_back(static_cast<int32_t>(row % classes));
+  for (int64_t row = 0; row < count; ++row)
+    set.labels.push_back(static_cast<int32_t>(row % classes));
   return set;
 }
 
 LabelledData generated_data(const Configuration& configuration, int64_t classes) {
-  LabelledData data{generated_images(kStepsPerEpoch * configuration.recipe.batch, configuration.data.size, classes)};
+  LabelledData data{generated_images(kStepsPerEpoch * configuration.recipe.batch,
+                                     configuration.data.size, classes)};
   for (int32_t label = 0; label < classes; ++label) {
     data.classes.push_back(std::to_string(label));
     data.superclass.push_back(label / 5);
@@ -68,7 +70,8 @@ std::vector<double> task_seconds(const Step& step) {
 Work ceilings(StepOptions options) {
   Random random(0, "ceilings");
   const Variable large = Variable::holding(random.uniform({int64_t{64} << 20}));
-  const Tensor x = evaluate(random.normal({256, 16, 16, 256})), w = evaluate(random.normal({256, 3, 3, 256}));
+  const Tensor x = evaluate(random.normal({256, 16, 16, 256})),
+               w = evaluate(random.normal({256, 3, 3, 256}));
   const Variable y = Variable::zeros(x.shape());
   const auto rates = [&](const std::function<void()>& body) {
     const Step step(body, options);
@@ -76,7 +79,8 @@ Work ceilings(StepOptions options) {
     Work best;
     for (size_t i = 0; i < seconds.size(); ++i) {
       const Work work = work_of(step.plan(), step.plan().tasks[i]);
-      best = {std::max(best.bytes, work.bytes / seconds[i]), std::max(best.flops, work.flops / seconds[i])};
+      best = {std::max(best.bytes, work.bytes / seconds[i]),
+              std::max(best.flops, work.flops / seconds[i])};
     }
     return best;
   };
@@ -122,9 +126,11 @@ StepTiming time_step(const Configuration& configuration, const BenchmarkSettings
   const Problem problem = Problem::of(data);
   const std::unique_ptr<Network> network = configuration.make_network(problem);
   std::optional<Network> baseline;
-  if (recipe.needs_baseline) baseline.emplace(configuration.model, configuration.model_settings, problem, 1);
-  Trainer trainer(*network, *configuration.loss,
-                  {recipe, data.train, pool, configuration.seed, options, baseline ? &*baseline : nullptr});
+  if (recipe.needs_baseline)
+    baseline.emplace(configuration.model, configuration.model_settings, problem, 1);
+  Trainer trainer(
+      *network, *configuration.loss,
+      {recipe, data.train, pool, configuration.seed, options, baseline ? &*baseline : nullptr});
   trainer.begin();
   trainer.advance();
   current_device()->wait();
@@ -133,7 +139,8 @@ StepTiming time_step(const Configuration& configuration, const BenchmarkSettings
                     .rows = trainer.images_in_step(0),
                     .parameters = network->weights().parameter_count()};
   const Step step = settings.loss_only ? trainer.loss_only_step() : trainer.full_step();
-  timing.step_seconds = seconds_per_call([&] { settings.loss_only ? step() : trainer.advance(); }, settings.seconds);
+  timing.step_seconds =
+      seconds_per_call([&] { settings.loss_only ? step() : trainer.advance(); }, settings.seconds);
   timing.tasks = std::ssize(step.plan().tasks);
   timing.bytes = bytes_without_data(step.plan());
   if (settings.profile) timing.profile = profile(step, options);

@@ -27,7 +27,7 @@ struct StepTiming {
   double step_seconds = 0;   // the median of the samples
   double setup_seconds = 0;  // from nothing to the end of the first step
   int64_t rows = 0, tasks = 0, parameters = 0;
-  size_t bytes = 0;                  // of weights, state and intermediate values, without the data set
+  size_t bytes = 0;  // of weights, state and intermediate values, without the data set
   std::vector<ProfileLine> profile;  // the slowest first
 };
 

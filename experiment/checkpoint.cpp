@@ -28,7 +28,8 @@ std::string checksum(const Safetensors& contents) {
   for (const auto& [name, value] : contents.metadata)
     if (name != "checksum") summary += fmt::format("{}={}\n", name, value);
   for (const auto& [name, array] : contents.arrays)
-    summary += fmt::format("{} {} {} {}\n", name, array.type, to_string(array.shape), content_hash(array.bytes));
+    summary += fmt::format("{} {} {} {}\n", name, array.type, to_string(array.shape),
+                           content_hash(array.bytes));
   return content_hash(summary);
 }
 
@@ -37,7 +38,8 @@ void write(const Path& folder, Checkpoint checkpoint) {
                        {{"checkpoint_format", std::to_string(kFormat)},
                         {"step", std::to_string(checkpoint.step)},
                         {"train_seconds", fmt::format("{}", checkpoint.train_seconds)}}};
-  for (const auto& [name, value] : checkpoint.choices) contents.metadata[std::string(kChoice) + name] = value;
+  for (const auto& [name, value] : checkpoint.choices)
+    contents.metadata[std::string(kChoice) + name] = value;
   contents.metadata["checksum"] = checksum(contents);
   const Path file = folder / fmt::format("checkpoint-{:010}.safetensors", checkpoint.step);
   write_file(file, encode_safetensors(contents));
@@ -52,7 +54,8 @@ std::optional<Safetensors> read_if_sound(const Path& file) {
   const std::string bytes = read_file(file);
   try {
     Safetensors contents = decode_safetensors(bytes, file);
-    require(contents.metadata["checksum"] == checksum(contents), "{} does not match its checksum", file.string());
+    require(contents.metadata["checksum"] == checksum(contents), "{} does not match its checksum",
+            file.string());
     return contents;
   } catch (const Error& error) {
     fmt::print(stderr, "passing over a damaged checkpoint: {}\n", error.what());
@@ -69,8 +72,11 @@ std::optional<Checkpoint> Checkpoints::latest() const {
     const auto& metadata = contents->metadata;
     require(std::stoi(metadata.at("checkpoint_format")) <= kFormat,
             "{} was written by a later version of Unseen", file.string());
-    Checkpoint checkpoint{std::stoll(metadata.at("step")), std::stod(metadata.at("train_seconds")), {},
-                          std::move(contents->arrays), file};
+    Checkpoint checkpoint{std::stoll(metadata.at("step")),
+                          std::stod(metadata.at("train_seconds")),
+                          {},
+                          std::move(contents->arrays),
+                          file};
     for (const auto& [name, value] : metadata)
       if (name.starts_with(kChoice)) checkpoint.choices[name.substr(kChoice.size())] = value;
     return checkpoint;

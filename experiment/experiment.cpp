@@ -17,15 +17,17 @@ namespace {
 
 std::string fit_for_a_file_name(std::string name) {
   for (char& letter : name)
-    if (static_cast<unsigned char>(letter) < 128 && std::isalnum(letter) == 0 && letter != '.') letter = '-';
+    if (static_cast<unsigned char>(letter) < 128 && std::isalnum(letter) == 0 && letter != '.')
+      letter = '-';
   return name;
 }
 
 // The build is part of the name, so that a loss that was just edited is trained again.
 Path default_folder(const Configuration& configuration, const RunData& data, const Json& record) {
   const std::string hash = content_hash(run_identity(record).dump() + record.at("build").dump());
-  return Path("runs") / fit_for_a_file_name(fmt::format("{}-{}-{}-{:.8}", configuration.loss_name,
-                                                        configuration.model, data.id.train.name, hash));
+  return Path("runs") /
+         fit_for_a_file_name(fmt::format("{}-{}-{}-{:.8}", configuration.loss_name,
+                                         configuration.model, data.id.train.name, hash));
 }
 
 void fit_batch(Configuration& configuration, int64_t training_count) {
@@ -35,12 +37,14 @@ void fit_batch(Configuration& configuration, int64_t training_count) {
   batch = std::min(batch, training_count);
 }
 
-void check_baseline(const StoredRun& baseline, const Configuration& wanted, const Problem& problem) {
+void check_baseline(const StoredRun& baseline, const Configuration& wanted,
+                    const Problem& problem) {
   require(baseline.configuration->model == wanted.model, "the baseline in {} is a {}, not a {}",
           baseline.folder.string(), baseline.configuration->model, wanted.model);
   const Problem& theirs = baseline.network->problem();
   require(theirs.classes == problem.classes && theirs.image_size == problem.image_size,
-          "the baseline in {} was trained on other classes or another image size", baseline.folder.string());
+          "the baseline in {} was trained on other classes or another image size",
+          baseline.folder.string());
 }
 
 }  // namespace
@@ -49,9 +53,11 @@ Experiment::Experiment(Options& options)
     : configuration_(options),
       out_(options.text("out", "", "the run's folder; by default a new one under runs/")),
       from_(configuration_.recipe.needs_baseline
-                ? options.text("from", "", "a finished ce run to start from; otherwise one is trained first")
+                ? options.text("from", "",
+                               "a finished ce run to start from; otherwise one is trained first")
                 : ""),
-      seconds_per_checkpoint_(options.number("checkpoint-every", 60, "seconds between checkpoints", kNotNegative)),
+      seconds_per_checkpoint_(
+          options.number("checkpoint-every", 60, "seconds between checkpoints", kNotNegative)),
       prints_plan_(options.flag("print-plan", false, "show the step's fused kernels on stderr")),
       options_(options) {}
 
@@ -84,7 +90,8 @@ Json Experiment::describe(const RunData& data) const {
   settings["device"] = device.name();
   settings["precision"] = name_of(configuration_.compute.step_options().precision);
   Json hashes = data.hashes();
-  if (!from_.empty()) hashes["baseline"] = content_hash(read_file(Path(from_) / "model.safetensors"));
+  if (!from_.empty())
+    hashes["baseline"] = content_hash(read_file(Path(from_) / "model.safetensors"));
   return {{"format", kRunFormat},
           {"version", kVersion},
           {"build", content_hash(read_file("/proc/self/exe"))},
@@ -125,7 +132,8 @@ void Experiment::train_and_test(const Path& folder, const RunData& data, Json re
 
   const Problem problem = Problem::of(data.id);
   std::optional<StoredRun> baseline;
-  if (run.recipe.needs_baseline) check_baseline(baseline.emplace(baseline_folder(folder)), run, problem);
+  if (run.recipe.needs_baseline)
+    check_baseline(baseline.emplace(baseline_folder(folder)), run, problem);
 
   const StepOptions options = run.compute.step_options();
   fmt::print(stderr, "{} on {} ({}), in {}\n", folder.string(), device.name(), device.description(),

@@ -11,7 +11,8 @@ namespace {
 
 std::string_view image_bytes(const ImageSet& set, int64_t row) {
   const int64_t size = set.values_per_image() * (set.pixels ? 1 : int64_t{sizeof(float)});
-  const void* const all = set.pixels ? static_cast<const void*>(set.pixels.get()) : set.normalised.get();
+  const void* const all =
+      set.pixels ? static_cast<const void*>(set.pixels.get()) : set.normalised.get();
   return {static_cast<const char*>(all) + row * size, static_cast<size_t>(size)};
 }
 
@@ -20,7 +21,8 @@ ImageSet load_pool(const Configuration& configuration, int64_t training_count) {
   if (wanted == 0) return {};
   const ImageSet all = load_images(configuration.outliers, configuration.data, Fetch::kYes);
   if (all.count < wanted)
-    fmt::print(stderr, "{} has only {} of the {} outliers asked for, so they will come round more often\n",
+    fmt::print(stderr,
+               "{} has only {} of the {} outliers asked for, so they will come round more often\n",
                all.name, all.count, wanted);
   return split_first(all, std::min(wanted, all.count)).first;
 }
@@ -54,7 +56,8 @@ RunData load_run_data(const Configuration& configuration) {
     require(std::ranges::count(data.ood, set.name, &ImageSet::name) == 0,
             "two OOD sets are named {}: rename or link one of them", set.name);
     require(set.count > 0 || !is_chosen,
-            "every image of {} is a training outlier, so none is left to test on: lower --pool", name);
+            "every image of {} is a training outlier, so none is left to test on: lower --pool",
+            name);
     if (set.count > 0)
       data.ood.push_back(std::move(set));
     else

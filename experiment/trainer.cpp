@@ -23,8 +23,8 @@ size_t data_budget(const TrainingSetup& setup) {
 Trainer::Trainer(Network& network, Loss& loss, TrainingSetup setup)
     : loss_(loss),
       setup_(std::move(setup)),
-      session_{network, setup_.recipe, setup_.training_set, setup_.baseline, setup_.seed,
-               setup_.options, count_steps(setup_)},
+      session_{network,     setup_.recipe,  setup_.training_set, setup_.baseline,
+               setup_.seed, setup_.options, count_steps(setup_)},
       state_(setup_.seed),
       step_((Scope(state_) / "trainer").state("step", {}, DType::i32)),
       rates_(Variable::zeros({session_.steps_per_epoch})),
@@ -73,13 +73,14 @@ Batch Trainer::draw_batch(int64_t rows, Random random) const {
   const Draw draw{once.images, for_each_view(once.places), for_each_view(once.indices)};
   Batch batch{augment(draw, random), gather(labels_, {draw.indices}), draw.indices};
   if (outliers_)
-    batch.images = concat({batch.images, augment(outliers_->draw(cursor, recipe.outlier_rows()), random)});
+    batch.images =
+        concat({batch.images, augment(outliers_->draw(cursor, recipe.outlier_rows()), random)});
   return batch;
 }
 
 Context Trainer::context(Random& random) const {
-  const Context without_descent{session_.network, optimiser_->parameters(), random, prior_,
-                                step_ / total_steps(), session_.epoch()};
+  const Context without_descent{session_.network, optimiser_->parameters(), random,
+                                prior_,           step_ / total_steps(),    session_.epoch()};
   Context whole = without_descent;
   whole.differentiate = [this, without_descent](const Batch& batch, const Mode& mode) {
     const Outputs outputs = session_.network(batch.images, mode);
@@ -98,7 +99,8 @@ void Trainer::enter_epoch(int64_t epoch) {
   order.resize(std::min<int64_t>(std::ssize(order), steps * setup_.recipe.batch));
   labelled_.begin_epoch(std::move(order));
   if (const int64_t rows = setup_.recipe.outlier_rows(); outliers_)
-    outliers_->begin_epoch(cycling_order(setup_.pool.count, first * rows, steps * rows, setup_.seed));
+    outliers_->begin_epoch(
+        cycling_order(setup_.pool.count, first * rows, steps * rows, setup_.seed));
 
   std::vector<float> rates(steps);
   for (int64_t i = 0; i < steps; ++i) rates[i] = static_cast<float>(rate_at(first + i));

@@ -55,7 +55,8 @@ double train(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& set
                            session.recipe.epochs, scalars[0].second, images_per_s);
       if (ends_epoch) {
         scalars.insert(scalars.begin(), {"epoch", epoch + 1});
-        scalars.insert(scalars.end(), {{"lr", trainer.rate_at(step)}, {"images_per_s", images_per_s}});
+        scalars.insert(scalars.end(),
+                       {{"lr", trainer.rate_at(step)}, {"images_per_s", images_per_s}});
         log.add(session.step, scalars);
         images = 0;
         since_epoch = {};

@@ -10,7 +10,8 @@ namespace unseen {
 
 struct ModelSettings {
   int64_t image_size = 32;
-  double dropout = 0;  // on the pooled feature
+  double dropout = 0;       // on the pooled feature
+  bool large_stem = false;  // ImageNet's, which quarters the image, for a model that has one
 };
 
 class Backbone {
@@ -22,10 +23,22 @@ class Backbone {
   virtual Tensors operator()(const Tensor& images, const Mode& mode) const = 0;
 };
 
+// x through each block in turn, with the output of each stage.
+template <class Block>
+Tensors through_stages(const std::vector<std::vector<Block>>& stages, Tensor x, const Mode& mode) {
+  Tensors outputs;
+  for (const std::vector<Block>& stage : stages) {
+    for (const Block& block : stage) x = block(x, mode);
+    outputs.push_back(x);
+  }
+  return outputs;
+}
+
 struct ModelEntry {
   static constexpr const char* kKind = "model";
   std::function<std::unique_ptr<Backbone>(const Scope&, const ModelSettings&)> make;
   double dropout = 0;  // its default
+  bool has_large_stem = false;
 };
 
 // The backbone is made as Kind(scope, settings, arguments...).
@@ -37,6 +50,7 @@ struct RegisterModel {
       return std::make_unique<Kind>(scope, settings, arguments...);
     }};
     if constexpr (requires { Kind::kDropout; }) entry.dropout = Kind::kDropout;
+    entry.has_large_stem = requires { Kind::kHasLargeStem; };
     Registry<ModelEntry>::add(name, std::move(entry));
   }
 };

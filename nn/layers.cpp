@@ -22,7 +22,8 @@ Linear::Linear(const Scope& scope, int64_t in, int64_t out)
 Conv::Conv(const Scope& scope, int64_t in, int64_t out, ConvShape shape)
     : options_{shape.stride, (shape.kernel - 1) / 2, shape.groups} {
   const Initialiser initialise = fan_in_init(shape.kernel * shape.kernel * in / shape.groups);
-  weight = scope.parameter("weight", {out, shape.kernel, shape.kernel, in / shape.groups}, initialise);
+  weight =
+      scope.parameter("weight", {out, shape.kernel, shape.kernel, in / shape.groups}, initialise);
   if (shape.bias) bias = scope.parameter("bias", {out}, initialise);
 }
 
@@ -40,7 +41,7 @@ BatchNorm::BatchNorm(const Scope& scope, int64_t channels)
 Tensor BatchNorm::operator()(const Tensor& x, const Mode& mode, const Tensor& offset) const {
   if (!mode.uses_batch_statistics) {
     const Tensor scale = gamma_ / sqrt(running_variance_ + kEpsilon);
-    return scale * (x - (running_mean_ - offset)) + beta_;
+    return multiply_add(scale, x, beta_ - (running_mean_ - offset) * scale);
   }
   const auto [y, batch_mean, variance] = batch_norm(x, gamma_, beta_, kEpsilon);
   if (mode.updates_statistics) {

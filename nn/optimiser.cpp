@@ -29,13 +29,14 @@ Optimiser::Optimiser(OptimiserSettings settings, std::vector<Weight> trained, co
     const Shape& shape = weight.variable.shape();
     parameters_.push_back(weight.variable);
     first_moments_.push_back((state / "momentum").state(weight.name, shape));
-    if (settings_.kind == "adamw") second_moments_.push_back((state / "square").state(weight.name, shape));
+    if (settings_.kind == "adamw")
+      second_moments_.push_back((state / "square").state(weight.name, shape));
   }
 }
 
 void Optimiser::update(const Tensors& gradients, const Tensor& rate, const Tensor& step) const {
-  require(gradients.size() == parameters_.size(), "{} gradients for {} parameters", gradients.size(),
-          parameters_.size());
+  require(gradients.size() == parameters_.size(), "{} gradients for {} parameters",
+          gradients.size(), parameters_.size());
   const double momentum = settings_.momentum, beta2 = settings_.beta2;
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!gradients[i].defined()) continue;

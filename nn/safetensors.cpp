@@ -17,10 +17,10 @@ struct Half {
 
   explicit operator double() const {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const double magnitude = exponent == 0    ? std::ldexp(fraction, -24)
+    const double magnitude = exponent == 0   ? std::ldexp(fraction, -24)
                              : exponent < 31 ? std::ldexp(1024 + fraction, exponent - 25)
-                             : fraction == 0  ? HUGE_VAL
-                                              : std::nan("");
+                             : fraction == 0 ? HUGE_VAL
+                                             : std::nan("");
     return bits >> 15 ? -magnitude : magnitude;
   }
 };
@@ -47,13 +47,16 @@ ElementType element_type(const std::string& name) {
   return kTypes.at(name);
 }
 
-HostArray decode_array(const std::string& name, const nlohmann::json& entry, std::string_view data) {
+HostArray decode_array(const std::string& name, const nlohmann::json& entry,
+                       std::string_view data) {
   HostArray array{entry.at("dtype").get<std::string>(), entry.at("shape").get<Shape>()};
   const auto [begin, end] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();
   require(begin <= end && end <= data.size(), "it is cut short, within {}", name);
   auto expected = static_cast<double>(element_type(array.type).size);
-  for (const int64_t extent : array.shape) expected *= extent < 0 ? NAN : static_cast<double>(extent);
-  require(expected == static_cast<double>(end - begin), "the size of {} does not match its shape", name);
+  for (const int64_t extent : array.shape)
+    expected *= extent < 0 ? NAN : static_cast<double>(extent);
+  require(expected == static_cast<double>(end - begin), "the size of {} does not match its shape",
+          name);
   array.bytes = data.substr(begin, end - begin);
   return array;
 }
@@ -79,7 +82,8 @@ std::string encode_safetensors(const Safetensors& contents) {
   size_t end = 0;
   for (const auto* entry : order) {
     const auto& [name, array] = *entry;
-    header[name] = {{"dtype", array.type}, {"shape", array.shape},
+    header[name] = {{"dtype", array.type},
+                    {"shape", array.shape},
                     {"data_offsets", {end, end + array.bytes.size()}}};
     end += array.bytes.size();
   }

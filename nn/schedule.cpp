@@ -11,9 +11,11 @@ void Schedule::read(Options& options) {
   kind = options.choice("schedule", kind, "how the rate falls",
                         {"step", "cosine", "cosine-by-epoch", "constant"});
   cuts = options.numbers("lr-cuts", cuts, "shares of the run at which `step` cuts it", kZeroToOne);
-  cut_factor = options.number("lr-cut-factor", cut_factor, "what each cut multiplies it by", kPositive);
+  cut_factor =
+      options.number("lr-cut-factor", cut_factor, "what each cut multiplies it by", kPositive);
   final_rate = options.number("final-lr", final_rate, "where a cosine ends", kNotNegative);
-  warm_up = options.number("warm-up", warm_up, "share of the run over which it first rises", kFraction);
+  warm_up =
+      options.number("warm-up", warm_up, "share of the run over which it first rises", kFraction);
   warm_up_rate = options.number("warm-up-lr", warm_up_rate, "where that rise starts", kNotNegative);
 }
 
@@ -21,7 +23,8 @@ double Schedule::at(int64_t step, int64_t steps_per_epoch, int64_t epochs) const
   const auto after_warm_up = [&](double share) {
     if (kind == "constant") return rate;
     if (kind == "step")
-      return rate * std::pow(cut_factor, std::ranges::count_if(cuts, [&](double cut) { return share >= cut; }));
+      return rate * std::pow(cut_factor,
+                             std::ranges::count_if(cuts, [&](double cut) { return share >= cut; }));
     // The nudge keeps an epoch's first step from rounding down into the epoch before.
     if (kind == "cosine-by-epoch") share = std::floor(share * epochs + 1e-9) / epochs;
     return final_rate + (rate - final_rate) * (1 + std::cos(std::numbers::pi * share)) / 2;

@@ -12,7 +12,8 @@ namespace {
 bool is_filter(const Weight& weight) { return weight.variable.shape().size() == 4; }
 
 // [outer, rows, columns] to [outer, columns, rows].
-std::vector<float> swap_inner_axes(const std::vector<float>& values, int64_t rows, int64_t columns) {
+std::vector<float> swap_inner_axes(const std::vector<float>& values, int64_t rows,
+                                   int64_t columns) {
   std::vector<float> swapped(values.size());
   for (size_t start = 0; start < values.size(); start += rows * columns)
     for (int64_t row = 0; row < rows; ++row)
@@ -76,7 +77,8 @@ void load_state_dict(const Weights& weights, const StateDict& arrays, const Path
     faults[kMostNamed] = fmt::format("and {} more", faults.size() - kMostNamed);
     faults.resize(kMostNamed + 1);
   }
-  require(faults.empty(), "{} does not fit the network: {}", source.string(), fmt::join(faults, "; "));
+  require(faults.empty(), "{} does not fit the network: {}", source.string(),
+          fmt::join(faults, "; "));
   for (const Weight& weight : weights.all()) load_weight(weight, arrays.at(weight.name));
 }
 

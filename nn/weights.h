@@ -57,7 +57,8 @@ class Scope {
   Scope in(Group group) const;
   const std::string& name() const { return name_; }
 
-  Variable parameter(const std::string& name, const Shape& shape, const Initialiser& initialise) const;
+  Variable parameter(const std::string& name, const Shape& shape,
+                     const Initialiser& initialise) const;
   // Saved and restored with the parameters, but left alone by the optimiser. It starts at zero.
   Variable state(const std::string& name, const Shape& shape, DType type = DType::f32) const;
   Variable state(const std::string& name, const Shape& shape, const Initialiser& initialise) const;

@@ -101,6 +101,13 @@ Tensor operator-(const Tensor& x) {
   return with_rules(apply(Formula::negate, {x}), {{x, [](const Tensor& g) { return -g; }}});
 }
 
+Tensor multiply_add(const Tensor& a, const Tensor& b, const Tensor& c) {
+  return with_rules(apply(Formula::multiply_add, {to_real(a), to_real(b), to_real(c)}),
+                    {through_broadcast(a, [=](const Tensor& g) { return g * b; }),
+                     through_broadcast(b, [=](const Tensor& g) { return g * a; }),
+                     through_broadcast(c, unchanged)});
+}
+
 Tensor maximum(const Tensor& a, const Tensor& b) {
   const Tensor larger = apply_either(Formula::maximum, Formula::maximum_int, a, b);
   return chosen(larger, a >= b, a, b);

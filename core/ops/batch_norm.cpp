@@ -32,17 +32,19 @@ BatchNormalised batch_norm(const Tensor& x, const Tensor& gamma, const Tensor& b
   const Tensor mu = pivot + offset;
 
   const Tensor r = 1 / sqrt(variance + epsilon);
-  const Tensor scale = gamma * r;
-  const Tensor c = x - mu;
+  const Tensor scale = gamma * r, shift = beta - mu * scale;
 
   const auto to_beta = [=](const Tensor& g) { return sum_to(g, channels); };
-  const auto to_gamma = [=](const Tensor& g) { return r * sum_to(g * c, channels); };
+  const auto to_gamma = [=](const Tensor& g) { return r * sum_to(g * (x - mu), channels); };
+  // Gathered by channel, the gradient is scale · g + slope · x + level.
   const auto to_x = [=](const Tensor& g) {
-    const Tensor level = to_beta(g) / n, slope = r * to_gamma(g) / n;
-    return scale * (g - level - c * slope);
+    const Tensor slope = -scale * r * to_gamma(g) / n;
+    const Tensor level = -scale * to_beta(g) / n - slope * mu;
+    return multiply_add(scale, g, multiply_add(slope, x, level));
   };
-  return {with_rules(scale * c + beta, {{x, to_x}, {gamma, to_gamma}, {beta, to_beta}}),
-          stop_gradient(mu), stop_gradient(variance)};
+  return {
+      with_rules(multiply_add(scale, x, shift), {{x, to_x}, {gamma, to_gamma}, {beta, to_beta}}),
+      stop_gradient(mu), stop_gradient(variance)};
 }
 
 }  // namespace unseen

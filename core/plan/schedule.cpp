@@ -49,7 +49,7 @@ void choose_lanes(Plan& plan) {
   }
   for (Task& task : plan.tasks) {
     const bool prepares_weights =
-        all_persist(plan, task.reads) &&
+        std::holds_alternative<Kernel>(task.work) && all_persist(plan, task.reads) &&
         std::ranges::all_of(task.writes, [&](int buffer) { return is_only_a_weight[buffer]; });
     if (prepares_weights || all_persist(plan, task.writes) ||
         is_weight_gradient(std::get_if<op::Convolution>(&task.work)))

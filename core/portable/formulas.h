@@ -10,7 +10,8 @@
   X(sine) X(cosine) X(round_down) X(round_bf16) X(add) X(subtract) X(multiply) X(divide)     \
   X(maximum) X(minimum) X(less) X(less_equal) X(equal) X(select) X(to_real) X(to_int)        \
   X(copy_int) X(add_int) X(subtract_int) X(multiply_int) X(divide_int) X(maximum_int)        \
-  X(minimum_int) X(less_int) X(less_equal_int) X(equal_int) X(select_int) X(random_unit)
+  X(minimum_int) X(less_int) X(less_equal_int) X(equal_int) X(select_int) X(random_unit) \
+  X(multiply_add)
 // clang-format on
 
 namespace unseen::portable {
@@ -35,6 +36,7 @@ struct Formulas {
   static UNSEEN_PORTABLE Real subtract(Real a, Real b) { return a - b; }
   static UNSEEN_PORTABLE Real multiply(Real a, Real b) { return a * b; }
   static UNSEEN_PORTABLE Real divide(Real a, Real b) { return a / b; }
+  static UNSEEN_PORTABLE Real multiply_add(Real a, Real b, Real c) { return a * b + c; }
   // A NaN on either side comes through, so that a ReLU cannot hide a run that has diverged.
   static UNSEEN_PORTABLE Real maximum(Real a, Real b) { return a != a ? a : a > b ? a : b; }
   static UNSEEN_PORTABLE Real minimum(Real a, Real b) { return a != a ? a : a < b ? a : b; }

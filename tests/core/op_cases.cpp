@@ -2,9 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "autograd/gradients.h"
+#include "core/graph.h"
 #include "core/random.h"
 #include "core/reference/exact.h"
 
@@ -21,6 +23,7 @@ std::vector<OpCase> elementwise_cases() {
       {"arithmetic",
        {{3, 5}, {5}, {3, 1}},
        [](In x) { return (x[0] + x[1]) * x[2] - x[0] / (2 + square(x[1])); }},
+      {"multiply_add", {{3, 5}, {5}, {3, 1}}, [](In x) { return multiply_add(x[0], x[1], x[2]); }},
       {"scalars", {{}, {}}, [](In x) { return -x[0] * x[1] + 3; }},
       {"exp_log",
        {{4, 9}},
@@ -162,6 +165,10 @@ std::vector<OpCase> network_cases() {
        {{16, 12, 12, 64}, {64}, {64}},
        [](In x) { return swish(batch_norm(x[0], x[1], x[2], 1e-5).y); },
        kNoDifferences},
+      {"wide_bf16_passes",
+       {{8, 16, 16, 8}, {24, 1, 1, 8}, {24}},
+       [](In x) { return average_pool(swish(batch_norm(conv2d(x[0], x[1]), x[2], x[2], 1e-5).y)); },
+       kNoDifferences},
       {"residual_block",
        {{2, 4, 4, 8}, {8, 3, 3, 8}, {8}},
        [](In x) {
@@ -223,14 +230,27 @@ double relative_error(const Tensor& found, const std::vector<double>& expected) 
   return relative_error({values.begin(), values.end()}, expected);
 }
 
-void expect_exact_values(const OpCase& op, StepOptions options) {
+bool OpCase::convolves() const {
+  const Tensor result = compute(make_inputs());
+  return std::ranges::any_of(nodes_under({result.node()}), [](const Node* node) {
+    return std::holds_alternative<op::Convolution>(node->operation);
+  });
+}
+
+void expect_exact_values(const std::vector<OpCase>& cases, StepOptions options) {
+  Tensors outputs;
+  std::vector<std::string> names;
+  for (const OpCase& op : cases) {
+    const Tensors own = op.outputs(op.make_inputs());
+    outputs.insert(outputs.end(), own.begin(), own.end());
+    for (size_t i = 0; i < own.size(); ++i)
+      names.push_back(op.name + ", output " + std::to_string(i));
+  }
   // A float has 24 bits and a bf16 8. Both limits leave room for a few dozen roundings.
   const double limit = options.precision == Precision::fp32 ? 1e-5 : 3e-2;
-  const Tensors outputs = op.outputs(op.make_inputs());
   const Tensors found = evaluate(outputs, options);
   for (size_t i = 0; i < outputs.size(); ++i)
-    EXPECT_LT(relative_error(found[i], exact_values(outputs[i])), limit)
-        << op.name << ", output " << i;
+    EXPECT_LT(relative_error(found[i], exact_values(outputs[i])), limit) << names[i];
 }
 
 }  // namespace unseen::testing

@@ -21,6 +21,7 @@ struct OpCase {
   Tensor loss(const Tensors& in) const;
   // The result, and the gradient of `loss` for each input.
   Tensors outputs(const Tensors& in) const;
+  bool convolves() const;
 };
 
 const std::vector<OpCase>& op_cases();
@@ -30,7 +31,8 @@ inline std::ostream& operator<<(std::ostream& out, const OpCase& op) { return ou
 double relative_error(const std::vector<double>& found, const std::vector<double>& expected);
 double relative_error(const Tensor& found, const std::vector<double>& expected);
 
-// Runs the case on the current device and expects the double-precision reference's values.
-void expect_exact_values(const OpCase& op, StepOptions options);
+// Runs the cases on the current device, as one plan, and expects the double-precision reference's
+// values.
+void expect_exact_values(const std::vector<OpCase>& cases, StepOptions options);
 
 }  // namespace unseen::testing

@@ -33,9 +33,9 @@ TEST_P(SmallOp, GradientMatchesFiniteDifferences) {
               1e-6);
 }
 
-TEST_P(EveryOp, UnfusedMatchesTheReference) { expect_exact_values(GetParam(), {.fuse = false}); }
+TEST_P(EveryOp, UnfusedMatchesTheReference) { expect_exact_values({GetParam()}, {.fuse = false}); }
 
-TEST_P(EveryOp, FusedMatchesTheReference) { expect_exact_values(GetParam(), {}); }
+TEST_P(EveryOp, FusedMatchesTheReference) { expect_exact_values({GetParam()}, {}); }
 
 TEST_P(EveryOp, FusedGivesTheSameBitsAsUnfused) {
   const Tensors outputs = GetParam().outputs(GetParam().make_inputs());
@@ -46,7 +46,7 @@ TEST_P(EveryOp, FusedGivesTheSameBitsAsUnfused) {
 TEST_P(EveryOp, Bf16StaysNearTheReference) {
   if (current_device()->traits().fastest_precision != Precision::bf16)
     GTEST_SKIP() << "this processor or build has no bf16";
-  expect_exact_values(GetParam(), {.precision = Precision::bf16});
+  expect_exact_values({GetParam()}, {.precision = Precision::bf16});
 }
 
 // The reference shares its definitions with the engine, so these are worked by hand.

@@ -1,0 +1,119 @@
+#include "cuda/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "cuda/loop_source.h"
+
+namespace unseen::cuda {
+namespace {
+
+constexpr unsigned kTeamThreads = 256;
+static_assert(kReductionBlocks * sizeof(unsigned) <= kTicketBytes);
+
+// Each buffer comes once, and no two of a task overlap, which is what __restrict__ promises.
+std::vector<int> parameters_of(const Task& task) {
+  std::vector<int> buffers;
+  for (const auto* some : {&task.reads, &task.writes})
+    for (const int buffer : *some)
+      if (std::ranges::count(buffers, buffer) == 0) buffers.push_back(buffer);
+  return buffers;
+}
+
+// Wraps the statements as a kernel, named for what it is.
+void complete(Launch& launch, const Plan& plan, const Task& task, const char* kind,
+              const char* header, const std::string& statements) {
+  std::string parameters;
+  for (size_t i = 0; i < launch.buffers.size(); ++i)
+    parameters +=
+        fmt::format("    {}{}* __restrict__ b{},\n",
+                    std::ranges::count(task.writes, launch.buffers[i]) > 0 ? "" : "const ",
+                    type_name(plan.buffers[launch.buffers[i]].type), i);
+  const std::string rest = fmt::format("(\n{}    float* workspace, unsigned* tickets) {{\n{}}}\n",
+                                       parameters, statements);
+  launch.name = fmt::format("{}_{:.16}", kind, content_hash(rest));
+  launch.source = fmt::format(
+      "#include \"{}\"\n"
+      "using namespace unseen;\n"
+      "using namespace unseen::kernels;\n"
+      "extern \"C\" __global__ void __launch_bounds__({}) {}{}",
+      header, launch.threads, launch.name, rest);
+}
+
+Launch fused_launch(const Plan& plan, const Task& task, const Kernel& kernel) {
+  const Geometry shape = choose_geometry(kernel, plan.buffers);
+  Launch launch{.blocks = static_cast<unsigned>(shape.blocks()),
+                .threads = static_cast<unsigned>(shape.threads()),
+                .buffers = parameters_of(task)};
+  const std::string frame =
+      fmt::format("Frame<{}, {}, {}, {}, {}, {}, {}, {}>", shape.outer, shape.rows, shape.columns,
+                  shape.lanes, shape.x, shape.y, shape.z, shape.splits);
+  const std::string body =
+      loop_source(kernel.body, kernel.reductions, shape.columns, shape.lanes, plan, launch.buffers);
+  if (kernel.reductions.empty()) {
+    complete(
+        launch, plan, task, "map", "cuda/kernels/fused.cuh",
+        fmt::format("  {}::map([=](unsigned row, unsigned column) {{\n{}  }});\n", frame, body));
+    return launch;
+  }
+
+  const size_t count = kernel.reductions.size();
+  unsigned maxima = 0;
+  for (size_t k = 0; k < count; ++k)
+    if (kernel.reductions[k].combine == Formula::maximum) maxima |= 1U << k;
+  if (shape.splits > 1)
+    launch.workspace_bytes =
+        shape.blocks() * count * shape.z * shape.x * shape.lanes * sizeof(float);
+  complete(
+      launch, plan, task, "reduce", "cuda/kernels/fused.cuh",
+      fmt::format("  const auto body = [=](unsigned row, unsigned column, Pack<float, {}>* "
+                  "running) {{\n{}  }};\n"
+                  "  const auto finish = [=](unsigned row, const float* totals) {{\n"
+                  "    constexpr unsigned column = 0;\n{}  }};\n"
+                  "  {}::reduce<{}, {}>(body, finish, workspace, tickets);\n",
+                  shape.lanes, body, loop_source(kernel.finish, {}, 1, 1, plan, launch.buffers),
+                  frame, count, maxima));
+  return launch;
+}
+
+Launch routine_launch(const Plan& plan, const Task& task, const op::Routine& routine) {
+  Launch launch{.blocks = static_cast<unsigned>(routine.items),
+                .threads = kTeamThreads,
+                .buffers = parameters_of(task)};
+  std::vector<std::string> inputs;
+  inputs.reserve(task.reads.size());
+  for (const int buffer : task.reads)
+    inputs.push_back(
+        fmt::format("b{}", std::ranges::find(launch.buffers, buffer) - launch.buffers.begin()));
+  complete(
+      launch, plan, task, name_of(routine.kind), "cuda/kernels/team.cuh",
+      fmt::format("  const portable::RoutineArguments<float> arguments{{{{{}}}, b{}, {{{}}}, "
+                  "float({:#})}};\n"
+                  "  portable::{}(BlockTeam<{}>{{}}, int(blockIdx.x), arguments);\n",
+                  fmt::join(inputs, ", "), launch.buffers.size() - 1, fmt::join(routine.size, ", "),
+                  routine.setting.value(), name_of(routine.kind), kTeamThreads));
+  return launch;
+}
+
+}  // namespace
+
+std::optional<Launch> write_launch(const Plan& plan, const Task& task) {
+  if (const auto* kernel = std::get_if<Kernel>(&task.work))
+    return fused_launch(plan, task, *kernel);
+  if (const auto* routine = std::get_if<op::Routine>(&task.work))
+    return routine_launch(plan, task, *routine);
+  return std::nullopt;
+}
+
+std::vector<void*> launch_arguments(const Launch& launch, const Plan& plan, std::byte* arena,
+                                    std::byte* workspace, std::byte* tickets) {
+  std::vector<void*> arguments;
+  arguments.reserve(launch.buffers.size() + 2);
+  for (const int buffer : launch.buffers) arguments.push_back(plan.buffers[buffer].address(arena));
+  arguments.insert(arguments.end(), {workspace, tickets});
+  return arguments;
+}
+
+}  // namespace unseen::cuda

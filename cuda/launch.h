@@ -1,0 +1,29 @@
+// One of our own kernels, as CUDA source and the way to launch it. Writing one needs no CUDA, so
+// every build can, and the tests run the result on the host.
+#pragma once
+
+#include <optional>
+
+#include "core/plan/plan.h"
+
+namespace unseen::cuda {
+
+// Its parameters are one pointer for each of `buffers`, then its lane's workspace and tickets.
+struct Launch {
+  std::string name;    // made from the source, which holds sizes but no addresses
+  std::string source;  // includes files from resources()
+  unsigned blocks = 0, threads = 0;
+  std::vector<int> buffers;
+  size_t workspace_bytes = 0;
+};
+
+// Counters that start at zero, and that each kernel leaves at zero.
+inline constexpr size_t kTicketBytes = 4096;
+
+// None for a task that a library does.
+std::optional<Launch> write_launch(const Plan& plan, const Task& task);
+
+std::vector<void*> launch_arguments(const Launch& launch, const Plan& plan, std::byte* arena,
+                                    std::byte* workspace, std::byte* tickets);
+
+}  // namespace unseen::cuda

@@ -1,0 +1,145 @@
+#include "cuda/nvidia/convolutions.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/progress.h"
+#include "core/plan/describe.h"
+#include "core/random.h"
+
+namespace unseen::cuda {
+namespace {
+
+constexpr size_t kLeastTimed = 6, kMostTimed = 24;
+constexpr double kSecondsToTime = 0.5;
+constexpr size_t kUsualWorkspace = size_t{64} << 20;
+
+bool can_write_in(const Path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  return access(folder.c_str(), W_OK) == 0;
+}
+
+// Of several processes that time the same convolution at once, the first to finish decides for all:
+// a link cannot replace a file.
+std::string publish_unless_present(const Path& file, const std::string& choice) {
+  const Path draft = fmt::format("{}.{:08x}", file.string(), std::random_device{}());
+  write_cache_file(draft, choice);
+  std::error_code error;
+  std::filesystem::create_hard_link(draft, file, error);
+  if (error && !std::filesystem::exists(file)) write_cache_file(file, choice);  // no links here
+  std::filesystem::remove(draft, error);
+  return std::filesystem::exists(file) ? read_file(file) : choice;
+}
+
+}  // namespace
+
+Convolutions::Convolutions(Device& device, cudaStream_t stream, Facts& choices)
+    : device_(device), stream_(stream), choices_(choices) {
+  cudnnHandle_t handle = nullptr;
+  check(cudnnCreate(&handle), "start");
+  handle_.reset(handle);
+  check(cudnnSetStream(handle, stream), "take a stream");
+}
+
+const ConvolutionPlan& Convolutions::plan_for(const op::Convolution& conv, DType type) {
+  const std::string key =
+      fmt::format("{}, padding {}, {}", title_of({conv}), conv.padding, name_of(type));
+  if (!plans_.contains(key)) plans_.emplace(key, choose(conv, type, key));
+  choices_[key] = plans_.at(key).name();
+  return plans_.at(key);
+}
+
+ConvolutionPlan Convolutions::choose(const op::Convolution& conv, DType type,
+                                     const std::string& key) {
+  if (choices_.contains(key)) {
+    if (auto plan = named(conv, type, choices_.at(key))) return *plan;
+    fmt::print(
+        stderr,
+        "this card or cuDNN lacks the engine recorded for {}, so the last bits will differ\n", key);
+  }
+  const Path folder = cache_dir() / "engines";
+  const Path file =
+      folder / content_hash(fmt::format("{} {} {}", device_.description(), cudnnGetVersion(), key));
+  if (std::error_code error; std::filesystem::exists(file, error)) {
+    if (auto plan = named(conv, type, read_file(file))) return *plan;
+    std::filesystem::remove(file, error);
+  }
+  // Timings vary. Where their outcome cannot be kept, the first engine that works is one to repeat.
+  if (!can_write_in(folder)) return fastest(conv, type, 1);
+  ConvolutionPlan ours = fastest(conv, type, kMostTimed);
+  const std::string agreed = publish_unless_present(file, ours.name());
+  return agreed == ours.name() ? ours : named(conv, type, agreed).value_or(ours);
+}
+
+std::optional<ConvolutionPlan> Convolutions::named(const op::Convolution& conv, DType type,
+                                                   const std::string& name) {
+  for (const bool fallbacks : {false, true})
+    for (const Engine& engine : list_engines(handle_.get(), conv, type, fallbacks))
+      if (engine.name == name) return ConvolutionPlan::make(handle_.get(), engine);
+  return std::nullopt;
+}
+
+// Zeros would run faster than real data does. A block of noise is doubled until it fills the
+// buffer.
+Memory Convolutions::random_operand(size_t bytes, DType type) {
+  constexpr size_t kBlock = 1 << 16;
+  HostRandom random(0, "timing");
+  std::vector<portable::BFloat16> noise(kBlock / sizeof(portable::BFloat16));
+  for (size_t i = 0; i < noise.size();
+       ++i)  // two make a float, of which the second is the top half
+    noise[i] = portable::BFloat16(
+        type == DType::f32 && i % 2 == 0 ? 0 : static_cast<float>(random.uniform() - 0.5));
+  Memory memory = device_.allocate(bytes);
+  device_.upload(memory.get(), noise.data(), std::min(bytes, kBlock));
+  device_.wait();
+  for (size_t filled = kBlock; filled < bytes; filled *= 2)
+    check(cudaMemcpyAsync(memory.get() + filled, memory.get(), std::min(filled, bytes - filled),
+                          cudaMemcpyDeviceToDevice, stream_),
+          "copy memory");
+  return memory;
+}
+
+// On buffers of its own, so that timing leaves weights and statistics as they are.
+ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, size_t most_timed) {
+  const auto bytes = [&](const Shape& shape) { return element_count(shape) * size_of(type); };
+  const Memory x = random_operand(bytes(conv.x_shape()), type),
+               w = random_operand(bytes(conv.w_shape()), type);
+  const Memory y = random_operand(bytes(conv.y_shape()), type);
+  const size_t modest =
+      std::max(kUsualWorkspace, 2 * (bytes(conv.x_shape()) + bytes(conv.y_shape())));
+
+  std::optional<ConvolutionPlan> best;
+  double least_seconds = HUGE_VAL;
+  std::string last_failure = "none is deterministic";
+  size_t timed = 0;
+  for (const bool last_resort : {false, true}) {
+    const std::vector<Engine> engines = list_engines(handle_.get(), conv, type, last_resort);
+    const Stopwatch watch;
+    for (const Engine& engine : engines) {
+      if (timed >= most_timed || (timed >= kLeastTimed && watch.seconds() > kSecondsToTime)) break;
+      const std::optional<ConvolutionPlan> plan = ConvolutionPlan::make(handle_.get(), engine);
+      if (!plan || (plan->workspace_bytes() > modest && !last_resort)) continue;
+      try {
+        const Memory workspace = device_.allocate(plan->workspace_bytes());
+        const auto run = plan->bind({x.get(), w.get(), y.get()}, workspace.get());
+        run();  // loads its code, which a capture may not
+        const double seconds = replayed_seconds(stream_, run);
+        ++timed;
+        if (seconds < least_seconds) least_seconds = seconds, best = plan;
+      } catch (const Error& error) {
+        last_failure = error.what();
+      }
+    }
+    if (best) return *best;
+  }
+  fail("cuDNN has no engine for {} in {}: {}", title_of({conv}), name_of(type), last_failure);
+}
+
+}  // namespace unseen::cuda

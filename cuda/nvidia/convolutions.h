@@ -1,0 +1,34 @@
+// Picks an engine for each convolution. cuDNN's first suggestion can be several times slower than
+// its best, so they are timed, once for each machine. The choice is kept on disk, because a rerun
+// gives the same bits only with the same engines.
+#pragma once
+
+#include "core/device.h"
+#include "cuda/nvidia/engines.h"
+#include "cuda/nvidia/runtime.h"
+
+namespace unseen::cuda {
+
+// For one stream.
+class Convolutions {
+ public:
+  // `choices` has the engines that must be used, and is given those that are chosen.
+  Convolutions(Device& device, cudaStream_t stream, Facts& choices);
+
+  const ConvolutionPlan& plan_for(const op::Convolution& conv, DType type);
+
+ private:
+  ConvolutionPlan choose(const op::Convolution& conv, DType type, const std::string& key);
+  std::optional<ConvolutionPlan> named(const op::Convolution& conv, DType type,
+                                       const std::string& name);
+  ConvolutionPlan fastest(const op::Convolution& conv, DType type, size_t most_timed);
+  Memory random_operand(size_t bytes, DType type);
+
+  Device& device_;
+  cudaStream_t stream_;
+  Facts& choices_;
+  Owned<cudnnHandle_t, cudnnDestroy> handle_;
+  std::map<std::string, ConvolutionPlan> plans_;
+};
+
+}  // namespace unseen::cuda

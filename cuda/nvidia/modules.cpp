@@ -1,0 +1,68 @@
+#include "cuda/nvidia/modules.h"
+
+#include <dlfcn.h>
+
+#include "base/error.h"
+#include "cuda/nvidia/compiler.h"
+
+namespace unseen::cuda {
+namespace {
+
+// The driver is looked up when first needed. Linking it would stop the program from starting on a
+// machine that has none.
+template <class Function>
+Function* from_driver(const char* name) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  void* const function = driver != nullptr ? dlsym(driver, name) : nullptr;
+  require(function != nullptr, "the NVIDIA driver has no {}", name);
+  return reinterpret_cast<Function*>(function);
+}
+#define UNSEEN_DRIVER(name) static const auto name = from_driver<decltype(::name)>(#name)
+
+void check_driver(CUresult status, const char* what, const std::string& kernel) {
+  if (status == CUDA_SUCCESS) return;
+  UNSEEN_DRIVER(cuGetErrorString);
+  const char* cause = nullptr;
+  cuGetErrorString(status, &cause);
+  fail("CUDA could not {} the kernel {}: {}", what, kernel,
+       cause != nullptr ? cause : "unknown error");
+}
+
+}  // namespace
+
+void Modules::load(const std::vector<const Launch*>& launches) {
+  UNSEEN_DRIVER(cuModuleLoadData);
+  UNSEEN_DRIVER(cuModuleGetFunction);
+  std::map<std::string, const Launch*> fresh;
+  for (const Launch* launch : launches)
+    if (!functions_.contains(launch->name)) fresh[launch->name] = launch;
+  std::vector<std::string> sources;
+  sources.reserve(fresh.size());
+  for (const auto& [name, launch] : fresh) sources.push_back(launch->source);
+
+  const std::vector<std::string> cubins = compile(sources, capability_);
+  auto cubin = cubins.begin();
+  for (const auto& [name, launch] : fresh) {
+    CUmodule module = nullptr;
+    CUfunction function = nullptr;
+    check_driver(cuModuleLoadData(&module, (cubin++)->data()), "load", name);
+    check_driver(cuModuleGetFunction(&function, module, name.c_str()), "find", name);
+    functions_[name] = function;
+  }
+}
+
+std::function<void()> Modules::bind(const Launch& launch, std::vector<void*> arguments,
+                                    cudaStream_t stream) const {
+  return [&launch, function = functions_.at(launch.name), arguments = std::move(arguments),
+          stream]() mutable {
+    UNSEEN_DRIVER(cuLaunchKernel);
+    std::vector<void*> addresses;
+    addresses.reserve(arguments.size());
+    for (void*& argument : arguments) addresses.push_back(static_cast<void*>(&argument));
+    check_driver(cuLaunchKernel(function, launch.blocks, 1, 1, launch.threads, 1, 1, 0, stream,
+                                addresses.data(), nullptr),
+                 "launch", launch.name);
+  };
+}
+
+}  // namespace unseen::cuda

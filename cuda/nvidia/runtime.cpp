@@ -1,0 +1,67 @@
+#include "cuda/nvidia/runtime.h"
+
+#include "base/error.h"
+
+namespace unseen::cuda {
+
+void check(cudaError_t status, const char* what) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or a library would later take this error for its own
+  fail("CUDA could not {}: {}", what, cudaGetErrorString(status));
+}
+
+Stream make_stream(bool is_urgent) {
+  int least = 0, greatest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "list stream priorities");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, is_urgent ? greatest : least),
+        "make a stream");
+  return Stream(stream);
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "make an event");
+  return Event(event);
+}
+
+Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a graph");
+  std::exception_ptr failure;
+  try {
+    enqueue();
+  } catch (...) {
+    failure = std::current_exception();  // the stream is of no use until the capture has ended
+  }
+  cudaGraph_t recorded = nullptr;
+  const cudaError_t ended = cudaStreamEndCapture(stream, &recorded);
+  const Owned<cudaGraph_t, cudaGraphDestroy> owner(recorded);
+  if (failure) {
+    cudaGetLastError();
+    std::rethrow_exception(failure);
+  }
+  check(ended, "end a graph");
+  cudaGraphExec_t graph = nullptr;
+  check(cudaGraphInstantiateWithFlags(&graph, recorded, cudaGraphInstantiateFlagUseNodePriority),
+        "prepare a graph");
+  return Graph(graph);
+}
+
+double replayed_seconds(cudaStream_t stream, const std::function<void()>& enqueue) {
+  constexpr int kCalls = 8, kReplays = 2;
+  const Graph graph = capture(stream, [&] {
+    for (int call = 0; call < kCalls; ++call) enqueue();
+  });
+  const Event start = make_event(cudaEventDefault), stop = make_event(cudaEventDefault);
+  check(cudaGraphLaunch(graph.get(), stream), "run a graph");  // to warm up
+  check(cudaEventRecord(start.get(), stream), "mark a time");
+  for (int replay = 0; replay < kReplays; ++replay)
+    check(cudaGraphLaunch(graph.get(), stream), "run a graph");
+  check(cudaEventRecord(stop.get(), stream), "mark a time");
+  check(cudaEventSynchronize(stop.get()), "finish its work");
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "read a time");
+  return milliseconds / 1e3 / (kCalls * kReplays);
+}
+
+}  // namespace unseen::cuda
