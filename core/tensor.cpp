@@ -6,10 +6,13 @@
 #include "base/error.h"
 #include "core/ops.h"
 #include "core/recording.h"
+#include "core/reference/exact.h"
 #include "core/step.h"
 
 namespace unseen {
 namespace {
+
+thread_local int reasons_to_hold = 0;
 
 std::shared_ptr<const History> make_history(std::vector<GradientRule> rules) {
   static std::atomic<uint64_t> recorded = 0;
@@ -119,6 +122,13 @@ Tensor with_rules(const Tensor& value, std::vector<GradientRule> rules) {
   return Tensor(value.node(), make_history(std::move(rules)));
 }
 
-Tensor stop_gradient(const Tensor& x) { return with_rules(x, {}); }
+Tensor stop_gradient(const Tensor& x) {
+  if (reasons_to_hold == 0 || is_integer(x.type())) return with_rules(x, {});
+  const std::vector<double> values = exact_values(x);
+  return {x.shape(), std::vector<float>(values.begin(), values.end())};
+}
+
+HoldStoppedValues::HoldStoppedValues() { ++reasons_to_hold; }
+HoldStoppedValues::~HoldStoppedValues() { --reasons_to_hold; }
 
 }  // namespace unseen

@@ -78,4 +78,14 @@ Tensor with_rules(const Tensor& value, std::vector<GradientRule> rules);
 // The value of `x`, through which no gradient flows.
 Tensor stop_gradient(const Tensor& x);
 
+// While one is alive, stop_gradient computes its value at once and gives it as a constant. Finite
+// differences then hold still exactly what autograd does.
+class HoldStoppedValues {
+ public:
+  HoldStoppedValues();
+  HoldStoppedValues(const HoldStoppedValues&) = delete;
+  HoldStoppedValues& operator=(const HoldStoppedValues&) = delete;
+  ~HoldStoppedValues();
+};
+
 }  // namespace unseen

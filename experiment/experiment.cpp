@@ -66,9 +66,10 @@ Options::Given Experiment::baseline_settings() const {
   Options shared;
   DataSettings::read(shared);
   ComputeSettings::read(shared);
-  Words names{"model", "data", "epochs", "seed", "batch", "dropout", "ood", "checkpoint-every"};
+  Words names{"model", "data", "seed", "batch", "dropout", "ood", "checkpoint-every"};
   for (const Setting& setting : shared.settings()) names.push_back(setting.name);
-  Options::Given given{{"loss", {"ce"}}};
+  Options::Given given{{"loss", {"ce"}},
+                       {"epochs", {std::to_string(configuration_.recipe.baseline_epochs)}}};
   for (const std::string& name : names)
     if (options_.is_given(name)) given[name] = options_.given().at(name);
   return given;

@@ -46,6 +46,13 @@ Trainer::Trainer(Network& network, Loss& loss, TrainingSetup setup)
   optimiser_.emplace(setup_.recipe.optimiser, std::move(trained), Scope(state_) / "optimiser");
 }
 
+void Trainer::begin() {
+  if (setup_.recipe.fine_tunes)
+    load_state_dict(session_.network.weights(), to_state_dict(setup_.baseline->weights()),
+                    "the baseline");
+  loss_.begin(session_);
+}
+
 // The body of the step. Host values freeze here, so all that moves comes from `step_`.
 void Trainer::record(int64_t rows) const {
   const Tensor rate = gather(rates_, {step_ % session_.steps_per_epoch});

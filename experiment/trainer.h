@@ -24,7 +24,7 @@ class Trainer {
   Trainer& operator=(const Trainer&) = delete;
 
   // Starts a run. Either this or `restore` comes first.
-  void begin() { loss_.begin(session_); }
+  void begin();
   // Queues one step, and does not wait for it.
   void advance();
   void finish() { loss_.finish(session_); }
@@ -44,11 +44,14 @@ class Trainer {
   // The loss and its gradient alone, on stored outputs of the network.
   Step loss_only_step();
 
+  // Pieces of the step, for looking at a method from outside.
+  Batch draw_batch(int64_t rows, Random random) const;
+  Context context(Random& random) const;
+  const Weights& state() const { return state_; }
+
  private:
   int64_t labelled_rows(int64_t step) const;
   void enter_epoch(int64_t epoch);
-  Batch draw_batch(int64_t rows, Random random) const;
-  Context context(Random& random) const;
   void record(int64_t rows) const;
 
   Loss& loss_;
