@@ -1,0 +1,45 @@
+#include "experiment/sweep/inventory.h"
+
+#include "base/error.h"
+
+namespace unseen::sweeps {
+
+std::optional<Inventory::Contents> Inventory::labelled(const std::string& set,
+                                                       const DataSettings& settings) {
+  return find(set, settings, true);
+}
+
+std::optional<Inventory::Contents> Inventory::images(const std::string& set,
+                                                     const DataSettings& settings) {
+  return find(set, settings, false);
+}
+
+bool Inventory::obtain(const std::string& set, const DataSettings& settings) {
+  if (is_present(set, settings)) return true;
+  if (absent_.contains(set)) return false;
+  try {
+    require(fetch_ == Fetch::kYes, "it is not in {}", settings.data_dir.string());
+    load_images(set, settings, Fetch::kYes);
+    return true;
+  } catch (const Error& error) {
+    absent_[set] = error.what();
+    return false;
+  }
+}
+
+std::optional<Inventory::Contents> Inventory::find(const std::string& set,
+                                                   const DataSettings& settings, bool labelled) {
+  const std::string key = fmt::format("{} {} {} {} {} {} {}\n{}", labelled, settings.size,
+                                      settings.limit, settings.skip_bad, settings.test_share,
+                                      settings.data_seed, settings.data_dir.string(), set);
+  if (found_.contains(key)) return found_[key];
+  if (!obtain(set, settings)) return found_[key];
+  if (!labelled) {
+    const ImageSet all = load_images(set, settings);
+    return found_[key] = Contents{all.hash, all.count};
+  }
+  const LabelledData data = load_labelled(set, settings);
+  return found_[key] = Contents{data.train.hash + data.test.hash, data.train.count};
+}
+
+}  // namespace unseen::sweeps

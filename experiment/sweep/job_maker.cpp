@@ -1,0 +1,207 @@
+#include "experiment/sweep/job_maker.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "detect/detector.h"
+#include "experiment/experiment.h"
+#include "experiment/run_folder.h"
+
+namespace unseen::sweeps {
+namespace {
+
+const Words kCommands{"train", "bench", "count"};
+const Words kOutlierSettings{"outliers", "epsilon", "pool", "outliers-per-step"};
+
+Experiment experiment_of(const Settings& settings) {
+  Options options(settings);
+  return Experiment(options);
+}
+
+// A loss without outliers is the same run whatever is said of them.
+Settings without_idle_outliers(Settings settings) {
+  if (!experiment_of(settings).configuration().recipe.uses_outliers)
+    for (const std::string& name : kOutlierSettings) settings.erase(name);
+  return settings;
+}
+
+Settings evaluate_settings(const Settings& settings) {
+  Settings chosen;
+  for (const auto& [name, words] : settings) {
+    if (name.starts_with(kEvaluatePrefix)) chosen[name.substr(kEvaluatePrefix.size())] = words;
+    if (name == "data-dir") chosen.emplace(name, words);
+  }
+  chosen.emplace("detectors", Words{"own"});
+  return chosen;
+}
+
+// Otherwise a slip would come to light only after the training.
+void require_known_detectors(const Words& detectors, const Settings& settings) {
+  Words known = Detectors::names();
+  known.insert(known.end(), {"all", "own", experiment_of(settings).configuration().recipe.score});
+  for (const std::string& name : detectors)
+    if (std::ranges::count(known, name) == 0) fail_unknown("detector", name, known);
+}
+
+Words test_sets_of(const Settings& evaluating, const Configuration& run) {
+  if (evaluating.contains("ood")) return evaluating.at("ood");
+  if (!run.ood.empty()) return run.ood;
+  return run.recipe.is_from_oer_poster ? oer_poster_sets() : sa_paper_sets();
+}
+
+std::string readable_name(const Configuration& run) {
+  std::string name =
+      fmt::format("{:.40}-{}-{:.40}", run.loss_name, run.model, set_name(run.data_name));
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return name;
+}
+
+Workload workload_of(const Configuration& run, int64_t training_count) {
+  const Recipe& recipe = run.recipe;
+  const int64_t batch = std::min(recipe.batch, training_count);
+  const double steps = recipe.steps_per_epoch > 0 ? recipe.steps_per_epoch
+                                                  : static_cast<double>(training_count) / batch;
+  return {{"bench", "step", "ce", run.model, fmt::format("--size={}", run.data.size),
+           fmt::format("--batch={}", batch), "--precision=" + run.compute.precision, "--json"},
+          recipe.epochs * steps * (batch * recipe.views + recipe.outlier_rows())};
+}
+
+}  // namespace
+
+JobMaker::JobMaker(const PlanContext& context, Settings baseline_changes)
+    : context_(context),
+      baseline_changes_(std::move(baseline_changes)),
+      inventory_(context.fetch) {}
+
+Words JobMaker::names_read(const std::string& command, const Settings& settings) const {
+  if (std::ranges::count(kCommands, command) == 0) fail_unknown("command", command, kCommands);
+  for (const char* name : {"out", "device"})
+    require(!settings.contains(name), "a sweep chooses each run's '{0}': give it --{0}", name);
+  if (command == "count") {
+    require(settings.contains("set"), "counting needs a 'set', in [settings] or [grid]");
+    return Invocation("", settings,
+                      [](const std::string&, Options& options) {
+                        options.text("set", "", "");
+                        DataSettings::read(options);
+                      })
+        .names();
+  }
+  for (const char* name : {"loss", "model", "data"})
+    require(settings.contains(name), "every run needs a '{}', in [settings], [grid] or [[method]]",
+            name);
+
+  const bool trains = command == "train";
+  Words names = Invocation(trains ? "train" : "bench step", settings, context_.read).names();
+  if (!experiment_of(settings).configuration().recipe.uses_outliers)
+    for (const std::string& name : kOutlierSettings) std::erase(names, name);
+  if (!trains) {
+    for (const char* name : {"epochs", "limit"}) std::erase(names, name);
+    return names;
+  }
+  for (const std::string& name :
+       Invocation("evaluate", evaluate_settings(settings), context_.read).names())
+    names.push_back(std::string(kEvaluatePrefix) + name);
+  require_known_detectors(evaluate_settings(settings).at("detectors"), settings);
+  return names;
+}
+
+void JobMaker::make(const std::string& command, const Settings& settings, Point& point) {
+  if (command == "train") return make_experiment(settings, point);
+  command == "bench" ? make_timing(settings, point) : make_count(settings, point);
+}
+
+// The OOD sets are inputs of the evaluation alone, so a set that arrives later costs no training.
+void JobMaker::make_experiment(const Settings& settings, Point& point) {
+  const Experiment experiment = experiment_of(settings);
+  const Configuration& run = experiment.configuration();
+  Settings evaluating = evaluate_settings(settings);
+  Words& present = point.test_sets;
+  Words inputs;
+  for (const std::string& set : test_sets_of(evaluating, run)) {
+    if (const auto contents = inventory_.images(set, run.data)) {
+      present.push_back(set);
+      inputs.push_back(set_name(set) + " " + contents->hash);
+    } else {
+      point.absent_sets.push_back(set_name(set));
+    }
+  }
+  if (present.empty()) point.left_out = "none of its OOD sets is present";
+  point.run = add_training(settings, present, point);
+  if (point.run.empty()) return;
+
+  inputs.push_back(point.run);
+  evaluating["runs"] = {context_.store.folder(point.run)};
+  evaluating["ood"] = present;
+  point.evaluate_flags = Invocation("evaluate", evaluating, context_.read).flags();
+  evaluating["json"] = {"true"};
+  const Invocation evaluation("evaluate", evaluating, context_.read);
+  point.result = point.run + "/evaluation-" + evaluation.hash(inputs);
+  add({point.result, evaluation.arguments(), point.run});
+}
+
+std::string JobMaker::add_training(Settings settings, const Words& test_sets, Point& point) {
+  settings = without_idle_outliers(std::move(settings));
+  const Experiment experiment = experiment_of(settings);
+  const Configuration& run = experiment.configuration();
+  const auto id = inventory_.labelled(run.data_name, run.data);
+  const auto outliers = run.recipe.outlier_rows() > 0 ? inventory_.images(run.outliers, run.data)
+                                                      : Inventory::Contents{};
+  if (!id || !outliers)
+    point.left_out = fmt::format("{} is absent", id ? run.outliers : run.data_name);
+  if (!point.left_out.empty()) return "";
+
+  Job job{.trains = true};
+  std::string start;
+  if (run.recipe.needs_baseline && settings.contains("from")) {
+    start = content_hash(read_file(Path(word_of(settings, "from")) / "model.safetensors"));
+  } else if (run.recipe.needs_baseline) {
+    Settings baseline = experiment.baseline_settings();
+    baseline.insert(baseline_changes_.begin(), baseline_changes_.end());
+    start = job.after = add_training(baseline, test_sets, point);
+    settings["from"] = {context_.store.folder(job.after)};
+  }
+  job.name = readable_name(run) + "-" +
+             Invocation("train", settings, context_.read).hash({id->hash, outliers->hash, start});
+
+  // A run that has begun resumes only with the test sets that it began with.
+  const Path folder = context_.store.folder(job.name), begun = folder / "run.json";
+  settings["ood"] =
+      exists(begun) ? read_run_record(begun)["settings"].value("ood", Words{}) : test_sets;
+  settings["out"] = {folder};
+  settings.emplace("keep-features", Words{"false"});  // they would treble the size of the store
+  job.arguments = Invocation("train", settings, context_.read).arguments();
+  workloads_[job.name] = workload_of(run, id->count);
+  add(job);
+  return job.name;
+}
+
+void JobMaker::make_timing(const Settings& settings, Point& point) {
+  Settings timed = without_idle_outliers(settings);
+  timed["json"] = {"true"};
+  const Invocation timing("bench step", timed, context_.read);
+  point.result = fmt::format("bench-{}-{}", readable_name(experiment_of(timed).configuration()),
+                             timing.hash({context_.hardware}));
+  add({point.result, timing.arguments()});
+}
+
+void JobMaker::make_count(const Settings& settings, Point& point) {
+  Options options(settings);
+  const std::string set = word_of(settings, "set");
+  if (const auto contents = inventory_.images(set, DataSettings::read(options)))
+    point.images = contents->count;
+  else
+    point.left_out = set + " is absent";
+}
+
+void JobMaker::add(Job job) {
+  if (names_.insert(job.name).second) jobs_.push_back(std::move(job));
+}
+
+void JobMaker::move_into(SweepPlan& plan) && {
+  plan.jobs = std::move(jobs_);
+  plan.workloads = std::move(workloads_);
+  plan.absent = inventory_.absent();
+}
+
+}  // namespace unseen::sweeps

@@ -1,0 +1,36 @@
+// The jobs behind one point of a sweep. Points that need the same job get it once.
+#pragma once
+
+#include <set>
+
+#include "experiment/sweep/plan.h"
+
+namespace unseen::sweeps {
+
+class JobMaker {
+ public:
+  JobMaker(const PlanContext& context, Settings baseline_changes);
+
+  // The names of the settings that bear on a point of this command.
+  Words names_read(const std::string& command, const Settings& settings) const;
+  // Fills in the point's jobs, or why it has none.
+  void make(const std::string& command, const Settings& settings, Point& point);
+
+  void move_into(SweepPlan& plan) &&;
+
+ private:
+  void make_experiment(const Settings& settings, Point& point);
+  void make_timing(const Settings& settings, Point& point);
+  void make_count(const Settings& settings, Point& point);
+  std::string add_training(Settings settings, const Words& test_sets, Point& point);
+  void add(Job job);
+
+  PlanContext context_;
+  Settings baseline_changes_;
+  Inventory inventory_;
+  std::vector<Job> jobs_;
+  std::set<std::string> names_;
+  std::map<std::string, Workload> workloads_;
+};
+
+}  // namespace unseen::sweeps

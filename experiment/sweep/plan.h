@@ -1,0 +1,32 @@
+// The jobs that a sweep comes to. Planning checks every setting, and starts nothing.
+#pragma once
+
+#include "experiment/sweep/grid.h"
+#include "experiment/sweep/inventory.h"
+#include "experiment/sweep/invocation.h"
+
+namespace unseen::sweeps {
+
+// What the time of a training depends on.
+struct Workload {
+  Words step;  // the command that times a step like its own
+  double images = 0;
+};
+
+struct SweepPlan {
+  SweepRecord record;
+  std::vector<Job> jobs;
+  std::map<std::string, Workload> workloads;  // by job
+  std::map<std::string, std::string> absent;  // sets, each with the reason
+};
+
+struct PlanContext {
+  Store store;
+  ReadCommand read;
+  Fetch fetch = Fetch::kNo;
+  std::string hardware;  // a timing holds for one machine
+};
+
+SweepPlan plan_sweep(const Sweep& sweep, const Scaling& scaling, const PlanContext& context);
+
+}  // namespace unseen::sweeps
