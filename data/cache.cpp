@@ -45,7 +45,8 @@ Place unpacked(const Place& file, void (*unpack)(const Path&, const Path&)) {
   require(file.archives < limits::kArchiveDepth, "{}: archives are nested beyond the limit of {}",
           file.shown.string(), limits::kArchiveDepth);
   const FileStamp stamp = FileStamp::of(file.real);
-  const Path versions = cache_folder("unpacked") / content_hash(canonical(file.real).string());
+  const Path versions = cache_folder("unpacked") /
+                        content_hash(canonical(file.real).string() + file.real.filename().string());
   const Path folder = versions / content_hash(bytes_of(&stamp));
   const FileLock lock(versions.string() + ".lock");
   if (!exists(folder)) {

@@ -133,7 +133,7 @@ std::optional<Path> KnownSet::locate(const Path& data_dir) const {
   if (name != folder) candidates.insert(candidates.begin(), name);
   if (downloads.size() == 1) candidates.push_back(downloads[0].file);
   for (const std::string& candidate : candidates) {
-    const Path place = data_dir / candidate;
+    Path place = data_dir / candidate;
     const bool any_layout =
         splits.empty() || candidate == name || candidate == folder || !is_directory(place);
     if (any_layout ? holds_something(place) : has_split_files(place)) return place;

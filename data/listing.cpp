@@ -21,7 +21,9 @@ bool all_numbers(const Names& names) {
 
 Names in_class_order(const std::set<std::string>& distinct) {
   Names names(distinct.begin(), distinct.end());
-  if (all_numbers(names)) std::ranges::stable_sort(names, {}, parse_integer);
+  if (all_numbers(names))
+    std::ranges::sort(names, {},
+                      [](const auto& name) { return std::pair(*parse_integer(name), name); });
   return names;
 }
 

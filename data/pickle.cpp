@@ -205,7 +205,8 @@ class Pickle::Reader {
     bytes.reserve(text.size());
     for (size_t i = 0; i < text.size(); ++i) {
       const uint8_t lead = text[i];
-      bytes += lead < 0x80 || ++i == text.size() ? lead : lead << 6 | (text[i] & 0x3f);
+      const bool is_lone = lead < 0x80 || ++i == text.size();
+      bytes += static_cast<char>(is_lone ? lead : lead << 6 | (text[i] & 0x3f));
     }
     push_text(keep(std::move(bytes)));
   }

@@ -44,7 +44,8 @@ struct Pickled {
 class Pickle {
  public:
   explicit Pickle(std::string_view bytes);
-  Pickle(Pickle&&) = default;
+  Pickle(const Pickle&) = delete;
+  Pickle& operator=(const Pickle&) = delete;
 
   const Pickled& root() const { return *root_; }
   std::string_view rest() const { return rest_; }  // what follows the pickle

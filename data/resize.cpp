@@ -8,7 +8,8 @@
 
 #include "data/image.h"
 
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+// Clang fails to link such clones, and ThreadSanitizer to start with them.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WITH_WIDE_VECTORS [[gnu::target_clones("avx2", "default")]]
 #else
 #define WITH_WIDE_VECTORS
@@ -29,8 +30,8 @@ struct Window {
 };
 
 Window window_at(double centre, double reach, int64_t length) {
-  const auto first = std::max<int64_t>(centre - reach + 0.5, 0);
-  const auto end = std::min<int64_t>(centre + reach + 0.5, length);
+  const auto first = std::max<int64_t>(std::floor(centre - reach + 0.5), 0);
+  const auto end = std::min<int64_t>(std::floor(centre + reach + 0.5), length);
   const auto height = [&](int64_t i) {
     return std::max(0.0, 1 - std::abs((i - centre + 0.5) * (1 / reach)));
   };
@@ -38,7 +39,7 @@ Window window_at(double centre, double reach, int64_t length) {
   for (int64_t i = first; i < end; ++i) total += height(i);
   Window window{first, std::vector<int32_t>(end - first)};
   for (int64_t i = first; i < end; ++i)
-    window.weights[i - first] = static_cast<int32_t>(height(i) / total * (1 << kBits) + 0.5);
+    window.weights[i - first] = std::floor(height(i) / total * (1 << kBits) + 0.5);
   return window;
 }
 

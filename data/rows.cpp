@@ -73,7 +73,7 @@ std::vector<int64_t> first_rows(int64_t count, int64_t total, const std::vector<
   for (int64_t row = 0; row < total; ++row)
     way_through_class[row] = static_cast<double>(seen[labels[row]]++) / sizes[labels[row]];
   std::vector<int64_t> rows = run_of(0, total);
-  std::ranges::stable_sort(rows, {}, [&](int64_t row) { return way_through_class[row]; });
+  std::ranges::sort(rows, {}, [&](int64_t row) { return std::pair(way_through_class[row], row); });
   rows.resize(count);
   std::ranges::sort(rows);
   return rows;

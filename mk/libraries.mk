@@ -11,6 +11,7 @@ LIBRARIES := \
   eigen3/Eigen/Core:libeigen3-dev:eigen3 \
   archive.h:libarchive-dev:libarchive \
   csv.h:libcsv-dev:-lcsv \
+  utf8proc.h:libutf8proc-dev:-lutf8proc \
   matio.h:libmatio-dev:-lmatio \
   curl/curl.h:libcurl4-openssl-dev:libcurl \
   openssl/evp.h:libssl-dev:libcrypto \

@@ -38,7 +38,7 @@ Lister lister_of(const Place& place) {
   return [place] { return open_source(place).everything(); };
 }
 
-// Notes of any kind may lie among images, so text that is no manifest is no error.
+// Nobody asked for this file to be read, so its faults are no error.
 std::optional<Source> manifest_or_nothing(const Place& file) {
   try {
     return parse_manifest(file, read_text(file.real));
@@ -56,9 +56,8 @@ bool has_train_and_test(const NamedParts& parts) {
 NamedParts split_manifests(const Place& folder, const Entries& entries) {
   NamedParts parts;
   for (const std::string& name : texts_among(entries))
-    if (!split_named_in(name).empty())
-      if (const auto manifest = manifest_or_nothing(folder / name))
-        parts.emplace_back(name, [manifest] { return manifest->everything(); });
+    if (!split_named_in(name).empty() && is_manifest(folder / name))
+      parts.emplace_back(name, lister_of(folder / name));
   return parts;
 }
 
@@ -121,7 +120,7 @@ std::optional<Place> wrapped_in(const Place& folder, const Entries& entries) {
     });
   };
   if (std::ranges::count_if(entries, &FolderEntry::is_folder) != 1) return std::nullopt;
-  const Place inner = folder / std::ranges::find_if(entries, &FolderEntry::is_folder)->name;
+  Place inner = folder / std::ranges::find_if(entries, &FolderEntry::is_folder)->name;
   const Entries inside = entries_of(inner);
   const bool is_class = holds_pictures(inner, inside) &&
                         (texts_among(inside).empty() || !texts_among(entries).empty());

@@ -43,5 +43,6 @@ Listing list_npy(const Place& file);
 
 // An image list or a CSV manifest; nothing if the text names no image that exists.
 std::optional<Source> parse_manifest(const Place& file, const std::string& text);
+bool is_manifest(const Place& file);
 
 }  // namespace unseen::layouts

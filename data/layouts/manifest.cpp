@@ -2,6 +2,7 @@
 // where they start from are all settled by one test: which choice names the most files that exist.
 #include <algorithm>
 
+#include "data/layouts/labels.h"
 #include "data/layouts/layouts.h"
 #include "data/table.h"
 
@@ -107,13 +108,17 @@ size_t column_named(const TableRow& header, std::initializer_list<std::string_vi
   return kNoColumn;
 }
 
+size_t label_column(const TableRow& header) {
+  return column_named(header, {"label", "class", "class_name", "class name", "category", "target",
+                               "labels", "class_id", "y"});
+}
+
 struct Columns {
   size_t label = kNoColumn, split = kNoColumn;
 };
 
 Columns find_columns(const TableRow& header, const TableRow& first, size_t path) {
-  Columns columns{column_named(header, {"label", "class", "class_name", "class name", "category",
-                                        "target", "labels", "class_id", "y"}),
+  Columns columns{label_column(header),
                   column_named(header, {"split", "subset", "set", "partition"})};
   if (columns.label != kNoColumn) return columns;
   // Otherwise it is the only other column or, without a header, the one after the paths.
@@ -129,29 +134,29 @@ Columns find_columns(const TableRow& header, const TableRow& first, size_t path)
   return columns;
 }
 
-// pandas writes whole numbers as "3.0" in a column with gaps. OpenOOD marks no class as -1.
-std::string class_name(const std::string& label) {
-  const std::string_view digits =
-      std::string_view(label).substr(0, label.size() - (label.ends_with(".0") ? 2 : 0));
-  if (const auto number = parse_integer(digits)) return *number < 0 ? "" : std::to_string(*number);
-  return label.starts_with('{') ? "" : label;
+// Of the full rows above the first entry, the one that names the labels, or else the first.
+TableRow find_header(const Reading& reading, Rows::const_iterator first) {
+  TableRow header;
+  for (auto row = reading.rows->begin(); row != first; ++row) {
+    if (row->cells.size() < first->cells.size() || reading.is_comment(*row)) continue;
+    if (label_column(*row) != kNoColumn) return *row;
+    if (header.cells.empty()) header = *row;
+  }
+  return header;
 }
 
 Source read_rows(const Reading& reading) {
   const Rows& rows = *reading.rows;
   const auto first =
       std::ranges::find_if(rows, [&](const auto& row) { return reading.is_entry(row); });
-  TableRow header;
-  for (auto row = rows.begin(); row != first; ++row)
-    if (header.cells.empty() && row->cells.size() >= first->cells.size() &&
-        !reading.is_comment(*row))
-      header = *row;
+  const TableRow header = find_header(reading, first);
   const Columns columns = find_columns(header, *first, reading.column);
 
   struct Part {
     std::vector<std::string> paths, classes;
   };
   std::map<std::string, Part> parts;
+  LabelReader labels;
   for (auto row = first; row != rows.end(); ++row) {
     if (row->cells == header.cells || reading.is_comment(*row)) continue;
     require(!cell(*row, reading.column).empty(), "line {} names no file", row->line);
@@ -160,7 +165,7 @@ Source read_rows(const Reading& reading) {
     require(!split_name.empty(), "line {} has the split '{}', not train, val or test", row->line,
             word);
     parts[split_name].paths.push_back(path_in(*row, reading.column));
-    parts[split_name].classes.push_back(class_name(cell(*row, columns.label)));
+    parts[split_name].classes.push_back(labels.class_of(cell(*row, columns.label), row->line));
   }
   Source source;
   for (auto& [name, part] : parts) {
@@ -173,6 +178,15 @@ Source read_rows(const Reading& reading) {
 }
 
 }  // namespace
+
+bool is_manifest(const Place& file) {
+  try {
+    const std::string text = read_text(file.real);
+    return best_reading(file, parse_table(text).rows, read_as_list(text)).has_value();
+  } catch (const Error&) {
+    return false;  // notes of any kind may lie among images
+  }
+}
 
 std::optional<Source> parse_manifest(const Place& file, const std::string& text) {
   const Rows table = parse_table(text).rows, list = read_as_list(text);

@@ -104,6 +104,14 @@ TEST_F(DataLayout, ListsAndManifestsAsPeopleWriteThem) {
   EXPECT_THAT(refusal("x.txt"), HasSubstr("gone.png: there is no such file"));
 }
 
+TEST_F(DataLayout, LabelsThatMayBeOneClassAreNotTakenForTwo) {
+  put({{"1.png", grey_png(1)},
+       {"x.csv", "file,label\n1.png,caf\u00e9\n1.png,cafe\u0301\n1.png,A\n1.png,a\n1.png,n/a\n"}});
+  EXPECT_THAT(load("x.csv:0-2").labels, ElementsAre(2, 2, 0, 1));
+  put({{"x.csv", "file,label\n1.png,cat\n1.png,Cat\n"}});
+  EXPECT_THAT(refusal("x.csv"), HasSubstr("line 3 has the label 'Cat'"));
+}
+
 TEST_F(DataLayout, OpenOodsListsAndTinyImageNetsAnnotations) {
   put({{"data/images_classic/c/1.png", grey_png(1)},
        {"data/images_classic/tin/1.png", grey_png(2)},

@@ -1,7 +1,8 @@
-// libFuzzer's entry points. $FUZZ_PARSER picks the parser, and $FUZZ_DIR holds its files.
+// libFuzzer's entry points. $FUZZ_PARSER picks the parser, and $FUZZ_DIR holds its inputs.
 #include <cstdlib>
 
 #include "base/error.h"
+#include "data/draft.h"
 #include "tests/data/fixtures.h"
 #include "tests/data/parsers.h"
 
@@ -15,8 +16,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace unseen;
   const char *const name = std::getenv("FUZZ_PARSER"), *const folder = std::getenv("FUZZ_DIR");
   require(name != nullptr && folder != nullptr, "run this through `make fuzz`");
-  create_directories(Path(folder) / "work");
-  parser = fixtures::all_parsers(Path(folder) / "work").at(name);
+  static const DraftFolder work("/dev/shm/unseen-fuzz");  // in memory, for speed
+  parser = fixtures::all_parsers(work.path()).at(name);
   for (size_t i = 0; i < parser.examples.size(); ++i)
     fixtures::write_files(folder, {{fmt::format("corpus/example-{}", i), parser.examples[i]}});
   return 0;
