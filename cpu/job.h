@@ -28,6 +28,13 @@ struct Address {
   }
 };
 
+// Between floats and elements first to first + count − 1 of an f32 or bf16 buffer.
+void read_reals(float* to, Address from, int64_t first, int64_t count);
+void write_reals(Address to, int64_t first, const float* from, int64_t count);
+
+// Working memory for the job that is running. The next job is given the same.
+std::byte* scratch(size_t bytes);
+
 // `buffers` has the address of each of the plan's buffers.
 Job kernel_job(const Kernel& kernel, const std::vector<Address>& buffers);
 

@@ -20,8 +20,7 @@ Job routine_job(const op::Routine& routine, const std::vector<const float*>& in,
 
 std::vector<float> widened(Address from, const Shape& shape) {
   std::vector<float> values(element_count(shape));
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = static_cast<float>(from.as<portable::BFloat16>()[i]);
+  read_reals(values.data(), from, 0, std::ssize(values));
   return values;
 }
 
@@ -37,8 +36,7 @@ Job plain_convolution(const op::Convolution& conv, Address first, Address second
         widened(second, conv.pass == Pass::weight_gradient ? conv.y_shape() : conv.w_shape());
     std::vector<float> result(element_count(conv.result_shape()));
     reference::convolve(conv, a.data(), b.data(), result.data());
-    for (size_t i = 0; i < result.size(); ++i)
-      out.as<portable::BFloat16>()[i] = portable::BFloat16(result[i]);
+    write_reals(out, 0, result.data(), std::ssize(result));
   };
 }
 
@@ -50,6 +48,17 @@ const Register<ProductLibrary> registered{
     "reference", {"built in", [] { return false; }, plain_convolution, plain_matmul}};
 
 }  // namespace
+
+std::byte* scratch(size_t bytes) {
+  thread_local Memory shared;
+  thread_local size_t capacity = 0;
+  if (bytes > capacity) {
+    shared.reset();
+    shared = open_device("cpu")->allocate(bytes);
+    capacity = bytes;
+  }
+  return shared.get();
+}
 
 Job library_job(const Task& task, const std::vector<Address>& buffers,
                 const ProductLibrary& library) {

@@ -56,8 +56,7 @@ UNSEEN_INLINE void apply(Formula formula, void* result, Operands in, int64_t cou
 }
 
 template <class To, class From>
-UNSEEN_INLINE void convert(To* to, const From* from, int64_t count) {
-#pragma omp simd
+UNSEEN_INLINE void convert(To* __restrict__ to, const From* __restrict__ from, int64_t count) {
   for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
 }
 
@@ -77,7 +76,7 @@ UNSEEN_INLINE void load(To* to, From from, const Layout& layout, int64_t first, 
     const int64_t run = std::min(width - column, count - done), at = row_start + column * stride;
     To* const out = to + done;
     if (stride == 1) {
-#pragma omp simd
+#pragma GCC ivdep
       for (int64_t i = 0; i < run; ++i) out[i] = static_cast<To>(from[at + i]);
     } else if (stride == 0) {
       std::fill_n(out, run, static_cast<To>(from[at]));
@@ -133,6 +132,15 @@ UNSEEN_INLINE void store(Address to, const void* values, int64_t first, int64_t 
 }
 
 }  // namespace
+
+UNSEEN_VECTORISED void read_reals(float* to, Address from, int64_t first, int64_t count) {
+  if (from.type == DType::f32) return convert(to, from.as<float>() + first, count);
+  convert(to, from.as<BFloat16>() + first, count);
+}
+
+UNSEEN_VECTORISED void write_reals(Address to, int64_t first, const float* from, int64_t count) {
+  store(to, from, first, count);
+}
 
 // The extra block keeps slots from all mapping to the same sets of the cache.
 TileRunner::TileRunner(const TileProgram& program, int64_t tile, const float* totals)

@@ -2,7 +2,8 @@
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "base/registry.h"
-#include "cpu/job.h"
+#include "cpu/depthwise.h"
+#include "cpu/winograd.h"
 
 namespace unseen::cpu {
 namespace {
@@ -18,18 +19,6 @@ const dnnl::engine& engine() {
 dnnl::stream& stream() {
   thread_local dnnl::stream in_order(engine());
   return in_order;
-}
-
-// One convolution's workspace and rearranged operands are dead before the next one starts.
-std::byte* scratch(size_t bytes) {
-  thread_local Memory shared;
-  thread_local size_t capacity = 0;
-  if (bytes > capacity) {
-    shared.reset();
-    shared = open_device("cpu")->allocate(bytes);
-    capacity = bytes;
-  }
-  return shared.get();
 }
 
 // oneDNN lists dimensions as NCHW whatever their order in memory.
@@ -79,8 +68,20 @@ dnnl::primitive_desc choose(const op::Convolution& conv, memory::data_type type)
   return dnnl::primitive_desc(forward);
 }
 
+// Inside a parallel region, oneDNN keeps to the calling thread.
+void gemm(const op::Matmul& product, const float* a, int64_t lead_a, const float* b, int64_t lead_b,
+          float* c, bool adds) {
+  const dnnl::status status = dnnl::sgemm(
+      product.transpose_a ? 'T' : 'N', product.transpose_b ? 'T' : 'N', product.rows,
+      product.columns, product.depth, 1, a, lead_a, b, lead_b, adds ? 1 : 0, c, product.columns);
+  require(status == dnnl::status::success, "oneDNN could not multiply two matrices");
+}
+
 // Images stay NHWC. Weights are rearranged, on every run, to and from the layout that oneDNN picks.
 Job convolution(const op::Convolution& conv, Address first, Address second, Address out) {
+  if (is_depthwise(conv)) return depthwise_job(conv, first, second, out);
+  if (out.type == DType::f32 && suits_winograd(conv))
+    return winograd_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
   const auto type = out.type == DType::bf16 ? memory::data_type::bf16 : memory::data_type::f32;
   const dnnl::primitive_desc chosen = choose(conv, type);
   const bool makes_weights = conv.pass == Pass::weight_gradient;
@@ -115,13 +116,9 @@ Job convolution(const op::Convolution& conv, Address first, Address second, Addr
 Job matmul(const op::Matmul& product, const float* a, const float* b, float* c) {
   return [=] {
     const auto [batch, rows, depth, columns, transpose_a, transpose_b] = product;
-    for (int64_t n = 0; n < batch; ++n) {
-      const dnnl::status status =
-          dnnl::sgemm(transpose_a ? 'T' : 'N', transpose_b ? 'T' : 'N', rows, columns, depth, 1,
-                      a + n * rows * depth, transpose_a ? rows : depth, b + n * depth * columns,
-                      transpose_b ? depth : columns, 0, c + n * rows * columns, columns);
-      require(status == dnnl::status::success, "oneDNN could not multiply two matrices");
-    }
+    for (int64_t n = 0; n < batch; ++n)
+      gemm(product, a + n * rows * depth, transpose_a ? rows : depth, b + n * depth * columns,
+           transpose_b ? depth : columns, c + n * rows * columns, false);
   };
 }
 
