@@ -2,7 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "models/import/foreign_weights.h"
+
 namespace unseen {
+namespace {
+
+constexpr int64_t kLargeImage = 128;
+
+}  // namespace
 
 ComputeSettings ComputeSettings::read(Options& options) {
   return {
@@ -43,12 +50,27 @@ Configuration::Configuration(Options& options)
   compute = ComputeSettings::read(options);
   data = DataSettings::read(options);
   model_settings.image_size = data.size;
+  if (model.empty() || Registry<ModelEntry>::find(model).has_large_stem)
+    model_settings.large_stem =
+        options.choice("stem", data.size >= kLargeImage ? "large" : "small",
+                       "a ResNet's first layer, 3x3 or ImageNet's", {"small", "large"}) == "large";
+  pretrained = options.text("pretrained", "", "weights to start from, all but the last layer");
+  first_trained_stage =
+      options.integer("train-from-stage", 1, "freeze the parameters before this stage", {1, 100});
 }
 
 std::unique_ptr<Network> Configuration::make_network(const Problem& problem) const {
-  return std::make_unique<Network>(
+  auto network = std::make_unique<Network>(
       model, model_settings, problem, seed,
       [&](const Scope& scope, int64_t width) { return loss->make_head(scope, width, problem); });
+  network->freeze_before_stage(first_trained_stage);
+  return network;
+}
+
+void Configuration::load_pretrained(const Network& network) const {
+  if (!pretrained.empty())
+    import_weights(network.weights(), read_foreign_weights(pretrained), pretrained,
+                   network.head_parts());
 }
 
 }  // namespace unseen

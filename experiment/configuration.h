@@ -22,6 +22,8 @@ struct Configuration {
   Recipe recipe;
   int64_t usual_batch = 0;  // the method's own, which shrinks to fit a small set
   ModelSettings model_settings;
+  std::string pretrained;
+  int64_t first_trained_stage = 1;
   uint64_t seed = 0;
   ComputeSettings compute;
 
@@ -34,6 +36,7 @@ struct Configuration {
 
   // Untrained, on the current device, with the method's own head if it has one.
   std::unique_ptr<Network> make_network(const Problem& problem) const;
+  void load_pretrained(const Network& network) const;
 };
 
 }  // namespace unseen

@@ -66,7 +66,11 @@ Options::Given Experiment::baseline_settings() const {
   Options shared;
   DataSettings::read(shared);
   ComputeSettings::read(shared);
-  Words names{"model", "data", "seed", "batch", "dropout", "ood", "checkpoint-every"};
+  Words names{"model",      "data",
+              "seed",       "batch",
+              "dropout",    "stem",
+              "pretrained", "train-from-stage",
+              "ood",        "checkpoint-every"};
   for (const Setting& setting : shared.settings()) names.push_back(setting.name);
   Options::Given given{{"loss", {"ce"}},
                        {"epochs", {std::to_string(configuration_.recipe.baseline_epochs)}}};
@@ -91,6 +95,8 @@ Json Experiment::describe(const RunData& data) const {
   settings["device"] = device.name();
   settings["precision"] = name_of(configuration_.compute.step_options().precision);
   Json hashes = data.hashes();
+  if (!configuration_.pretrained.empty())
+    hashes["pretrained"] = content_hash(read_file(configuration_.pretrained));
   if (!from_.empty())
     hashes["baseline"] = content_hash(read_file(Path(from_) / "model.safetensors"));
   return {{"format", kRunFormat},
@@ -150,6 +156,7 @@ void Experiment::train_and_test(const Path& folder, const RunData& data, Json re
       fmt::print(stderr, "resuming from step {}\n", resumed->step);
       resumed.reset();
     } else {
+      run.load_pretrained(*network);
       trainer.begin();
     }
     if (prints_plan_) fmt::print(stderr, "{}", unseen::describe(trainer.full_step().plan()));

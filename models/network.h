@@ -35,15 +35,23 @@ class Network {
   // The last layer, unless a method has put its own head there.
   const std::optional<Linear>& classifier() const { return classifier_; }
 
+  // The first parts of the names of the head's weights: "fc".
+  Words head_parts() const;
+  // Stages count from 1. Batch norm's running statistics go on following the data.
+  void freeze_before_stage(int64_t stage);
+
   Weights& weights() { return weights_; }
   const Weights& weights() const { return weights_; }
 
  private:
+  Tensors blank_stages() const;
+
   Problem problem_;
   Weights weights_;
   Tensor mean_, deviation_;
   std::unique_ptr<Backbone> backbone_;
   std::vector<int64_t> stage_widths_;
+  size_t backbone_weights_;
   Dropout dropout_;
   std::optional<Linear> classifier_;
   Head head_;

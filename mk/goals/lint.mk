@@ -1,5 +1,5 @@
 # `make lint` checks everything; `make lint ONLY='data/% tests/data/%'` tidies only those files.
-CODE_FOLDERS := $(LAYERS) tests examples
+CODE_FOLDERS := $(LAYERS) tests examples peers
 CODE := $(foreach pattern,*.h *.cpp *.cuh,$(call files,$(CODE_FOLDERS),$(pattern)))
 TIDIED := $(filter $(or $(ONLY),%),$(call usable,$(filter %.cpp,$(CODE))))
 PYTHON := $(call files,peers,*.py)
