@@ -13,7 +13,9 @@ Descent Loss::descend(const Batch& batch, const Context& context) const {
 }
 
 Tensor Loss::operator()(const Pass& pass) const {
-  return pass.cross_entropy() + weight() * term(pass);
+  // Recorded first, as in a sum, so that both add up their gradients in the same order.
+  const Tensor first = pass.cross_entropy();
+  return first + weight() * term(pass);
 }
 
 Tensor Loss::term(const Pass& /*pass*/) const {

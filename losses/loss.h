@@ -70,6 +70,7 @@ struct Session {
   int64_t step = 0;
 
   int64_t epoch() const { return step / steps_per_epoch; }
+  int64_t total_steps() const { return steps_per_epoch * recipe.epochs; }
 };
 
 // The constructor reads the method's settings and does nothing else.

@@ -13,8 +13,8 @@
 //
 // which is what `cross_entropy` states. The mixed labels go into the batch, so that a term added to
 // this method, as in mixup+ls, sees them too.
-#include "losses/beta.h"
 #include "losses/loss.h"
+#include "losses/parts/beta.h"
 
 namespace unseen {
 namespace {

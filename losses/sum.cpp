@@ -168,9 +168,8 @@ class Sum : public Loss {
     return total;
   }
 
-  void finish(const Session& session) override {
-    for (Loss* part : all_) part->finish(session);
-  }
+  // The finished network is the first method's: a term's linear probe, say, must not refit it.
+  void finish(const Session& session) override { first_->finish(session); }
   Options::Given score_settings(const Problem& problem) const override {
     return first_->score_settings(problem);
   }

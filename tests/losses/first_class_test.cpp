@@ -1,7 +1,7 @@
 // The losses that derive their own gradients, against their formulas in double precision.
 #include <cmath>
 
-#include "losses/beta.h"
+#include "losses/parts/beta.h"
 #include "tests/losses/fixture.h"
 
 namespace unseen::testing {

@@ -1,4 +1,4 @@
-#include "losses/beta.h"
+#include "losses/parts/beta.h"
 
 #include <cmath>
 
