@@ -111,6 +111,13 @@ Tensor unit(const Tensor& x);  // x / max(|x|, 1e-12), row by row
 // [rows, depth] times [depth, columns], or a batch of such pairs. Always in fp32.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
+// The upper triangular U with UᵀU = a, for a covariance or a batch of them. It has no gradient.
+Tensor cholesky(const Tensor& a);
+
+// The centres [classes, width] after each row of x in turn has drawn that of its label towards
+// itself: c ← unit(momentum c + (1 − momentum) x_i).
+Tensor follow_rows(const Tensor& centres, const Tensor& x, const Tensor& labels, double momentum);
+
 // Images, as [N, H, W, C].
 
 struct ConvolutionOptions {

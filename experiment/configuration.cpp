@@ -45,6 +45,7 @@ Configuration::Configuration(Options& options)
                                 "save the ID features that `score` needs for other detectors");
   seed = options.integer("seed", 0, "of the weights, the order and the augmentation", kNotNegative);
   recipe.read(options);
+  model_settings.has_he_init = recipe.initialisation == "he";
   model_settings.dropout =
       options.number("dropout", model_settings.dropout, "on the pooled feature", kFraction);
   compute = ComputeSettings::read(options);

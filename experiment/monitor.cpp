@@ -16,6 +16,7 @@ void Monitor::add(const Descent& descent, const Batch& batch, const Tensor& step
   // Steps count from 1 here, so that 0 can mean none.
   first_bad_step_.assign(where(first_bad_step_ + is_finite(loss), first_bad_step_, step + 1));
 
+  if (!descent.logits.defined()) return;
   const Tensor confidence = exp(row_max(descent.logits) - logsumexp(descent.logits));
   id_confidence_.assign(id_confidence_ + mean(batch.labelled(confidence)));
   if (const Tensor of_outliers = batch.outliers(confidence); of_outliers.count() > 0)
@@ -28,7 +29,8 @@ Scalars Monitor::read() const {
           "the loss was not finite at step {:.0f}: lower --lr, or add --warm-up 0.05", bad_step);
   const double steps = steps_.value().item();
   const auto average = [&](const Variable& total) { return total.value().item() / steps; };
-  Scalars means{{"loss", average(loss_)}, {"id_confidence", average(id_confidence_)}};
+  Scalars means{{"loss", average(loss_)}};
+  if (average(id_confidence_) > 0) means.emplace_back("id_confidence", average(id_confidence_));
   if (average(outlier_confidence_) > 0)
     means.emplace_back("outlier_confidence", average(outlier_confidence_));
   return means;

@@ -36,6 +36,7 @@ void Recipe::read(Options& options) {
                                     "0 for a whole pass over the training set", kNotNegative);
   schedule.read(options);
   optimiser.read(options);
+  initialisation = options.choice("init", initialisation, "of convolutions", {"uniform", "he"});
   augmentation = options.choice("augment", augmentation, "of training images",
                                 Registry<Augmentation>::names());
   epsilon =

@@ -2,6 +2,9 @@
 // have the last word.
 #pragma once
 
+#include <optional>
+
+#include "data/image_set.h"
 #include "nn/optimiser.h"
 #include "nn/schedule.h"
 
@@ -13,6 +16,9 @@ struct Recipe {
   int64_t steps_per_epoch = 0;  // 0 for one pass over the training set
   OptimiserSettings optimiser;
   Schedule schedule;
+  std::string initialisation = "uniform";            // of convolutions; or "he"
+  std::optional<Normalisation> cifar_normalisation;  // in place of CIFAR-10's and CIFAR-100's own
+  bool trains_last_layer = true;                     // otherwise the method fits it at the end
 
   std::string augmentation = "crop-flip";
   int64_t views = 1;  // how many times each labelled image is augmented

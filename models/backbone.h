@@ -10,8 +10,9 @@ namespace unseen {
 
 struct ModelSettings {
   int64_t image_size = 32;
-  double dropout = 0;       // on the pooled feature
-  bool large_stem = false;  // ImageNet's, which quarters the image, for a model that has one
+  double dropout = 0;        // on the pooled feature
+  bool large_stem = false;   // ImageNet's, which quarters the image, for a model that has one
+  bool has_he_init = false;  // in place of the uniform one, for convolutions
 };
 
 class Backbone {

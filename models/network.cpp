@@ -1,5 +1,7 @@
 #include "models/network.h"
 
+#include <cmath>
+
 #include "autograd/gradients.h"
 
 namespace unseen {
@@ -7,6 +9,13 @@ namespace {
 
 Tensor per_channel(const std::array<float, 3>& values) {
   return Tensor::from_host({3}, DType::f32, values.data());
+}
+
+// He et al. (2015), by fan-out: it keeps the size of a gradient as that goes back through ReLUs.
+void draw_he_convolutions(const Weights& weights) {
+  for (const Weight& weight : weights.all())
+    if (const Shape& shape = weight.variable.shape(); shape.size() == 4)
+      weights.draw(weight, normal_init(std::sqrt(2.0 / (shape[0] * shape[1] * shape[2]))));
 }
 
 }  // namespace
@@ -20,6 +29,7 @@ Network::Network(const std::string& model, const ModelSettings& settings, Proble
       backbone_(Registry<ModelEntry>::find(model).make(Scope(weights_), settings)),
       backbone_weights_(weights_.all().size()),
       dropout_(Scope(weights_) / "dropout", settings.dropout) {
+  if (settings.has_he_init) draw_he_convolutions(weights_);
   for (const Tensor& stage : blank_stages()) stage_widths_.push_back(stage.size(-1));
   require(!stage_widths_.empty(), "the model {} gives no stages", model);
 

@@ -21,13 +21,15 @@ Initialiser normal_init(double deviation) {
 Variable Weights::add(Weight weight, const Initialiser& initialise) {
   require(std::ranges::find(all_, weight.name, &Weight::name) == all_.end(),
           "two weights are named {}", weight.name);
-  if (initialise) {
-    HostRandom random(seed_, weight.name);
-    std::vector<float> values(element_count(weight.variable.shape()));
-    for (float& value : values) value = static_cast<float>(initialise(random));
-    weight.variable.upload(values);
-  }
+  if (initialise) draw(weight, initialise);
   return all_.emplace_back(std::move(weight)).variable;
+}
+
+void Weights::draw(const Weight& weight, const Initialiser& initialise) const {
+  HostRandom random(seed_, weight.name);
+  std::vector<float> values(element_count(weight.variable.shape()));
+  for (float& value : values) value = static_cast<float>(initialise(random));
+  weight.variable.upload(values);
 }
 
 std::vector<Weight> Weights::trained() const {

@@ -35,6 +35,7 @@ class Weights {
 
   // Each weight's initial values depend on the seed and its own name, and on nothing else.
   Variable add(Weight weight, const Initialiser& initialise = nullptr);
+  void draw(const Weight& weight, const Initialiser& initialise) const;
 
   const std::deque<Weight>& all() const { return all_; }
   std::deque<Weight>& all() { return all_; }

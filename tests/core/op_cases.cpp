@@ -124,6 +124,24 @@ std::vector<OpCase> reduction_cases() {
   };
 }
 
+std::vector<OpCase> sequential_cases() {
+  const auto factorise = [](In x) { return cholesky(matmul(transpose(x[0]), x[0])); };
+  return {
+      // The first and last labels are no centre's, and one centre has no row.
+      {"follow_rows",
+       {{3, 6}, {7, 6}},
+       [](In x) {
+         return follow_rows(x[0], x[1], Tensor::integers({7}, {-1, 2, 0, 2, 2, 0, 3}), 0.7);
+       }},
+      {"wide_follow_rows",
+       {{4, 300}, {270, 300}},
+       [](In x) { return follow_rows(x[0], x[1], arange(270) % 5, 0.5); },
+       kNoDifferences},
+      {"cholesky", {{2, 40, 11}}, factorise, kNoDifferences},
+      {"wide_cholesky", {{600, 270}}, factorise, kNoDifferences},
+  };
+}
+
 std::vector<OpCase> network_cases() {
   const auto conv = [](ConvolutionOptions options) {
     return [options](In x) { return conv2d(x[0], x[1], options); };
@@ -191,8 +209,8 @@ std::vector<OpCase> network_cases() {
 const std::vector<OpCase>& op_cases() {
   static const std::vector<OpCase> all = [] {
     std::vector<OpCase> cases;
-    for (const auto& part :
-         {elementwise_cases(), arrangement_cases(), reduction_cases(), network_cases()})
+    for (const auto& part : {elementwise_cases(), arrangement_cases(), reduction_cases(),
+                             sequential_cases(), network_cases()})
       cases.insert(cases.end(), part.begin(), part.end());
     return cases;
   }();

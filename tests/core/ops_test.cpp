@@ -68,6 +68,15 @@ TEST(Ops, KnownValues) {
   EXPECT_THAT(average_pool(image).values(), ElementsAre(3));
 }
 
+TEST(Ops, CholeskyGivesKnownFactors) {
+  EXPECT_THAT(cholesky(Tensor({3, 3}, {4, 12, -16, 12, 37, -43, -16, -43, 105})).values(),
+              ElementsAre(2, 6, -8, 0, 1, 5, 0, 0, 4));
+  EXPECT_THAT(cholesky(Tensor({3, 3}, {4, 2, 0, 2, 1, 0, 0, 0, 16})).values(),
+              ElementsAre(2, 1, 0, 0, 0, 0, 0, 0, 4));
+  const Tensor x = Random(0, "rows").normal({60, 21}), a = matmul(transpose(x), x), u = cholesky(a);
+  EXPECT_LT(relative_error(matmul(transpose(u), u), exact_values(a)), 1e-6);
+}
+
 TEST(Ops, TiedPixelsGiveThePoolsGradientToTheFirst) {
   const Tensor x({1, 2, 2, 1}, {0, 7, 7, 7});
   EXPECT_THAT(gradient(sum(max_pool(x)), x).values(), ElementsAre(0, 1, 0, 0));
