@@ -82,7 +82,7 @@ void SweepRunner::run(const Sweep& sweep, const std::string& name,
   const Store store = store_beside(folder);
   require(name != store.root.filename(), "'{}' names the folder of all runs: rename the file",
           name);
-  if (!on_slurm_ && !devices_.empty())
+  if (!on_slurm_)
     for (const std::string& device : devices_)
       hardware_of(device);  // fails if there is no such one
 
@@ -111,7 +111,7 @@ void SweepRunner::run(const Sweep& sweep, const std::string& name,
   on_slurm_ ? submit(plan, folder) : run_here(plan, folder);
 }
 
-void SweepRunner::describe(const SweepPlan& plan, const Store& store) const {
+void SweepRunner::describe(SweepPlan plan, const Store& store) const {
   Table table = runs_table(plan, store);
   if (const std::string scale = scale_of(planned_results(plan.record)); !scale.empty())
     table.notes.push_back(scale);
@@ -122,17 +122,20 @@ void SweepRunner::describe(const SweepPlan& plan, const Store& store) const {
         fmt::format("Absent: {}. A full run downloads what it can; see `unseen data list`.",
                     fmt::join(absent, ", ")));
   fmt::print("{}", table.text());
+  const size_t awaiting = plan.awaiting_data.size();
+  plan.workloads.merge(plan.awaiting_data);
   if (plan.workloads.empty()) return;
 
   const auto left = std::ranges::count_if(
-      plan.jobs, [&](const Job& job) { return job.trains && !store.has_finished(job.name); });
+      plan.workloads, [&](const auto& each) { return !store.has_finished(each.first); });
   const Words all = devices();
-  const std::string hardware = hardware_of(all[0]);
-  Pace pace(kThisProgram, all[0], hardware);
+  Pace pace(all[0]);
   const double seconds = seconds_left(plan, store, pace) / std::clamp<int64_t>(left, 1, all.size());
   fmt::print("{} of {} trainings are left: about {} on {} x {}.\n", left, plan.workloads.size(),
-             format_duration(seconds), all.size(), hardware);
-  if (left > 0) fmt::print("That is at the pace of plain cross-entropy, and without evaluation.\n");
+             format_duration(seconds), all.size(), hardware_of(all[0]));
+  if (awaiting > 0) fmt::print("{} of them need data that is absent.\n", awaiting);
+  if (left > 0)
+    fmt::print("The time is at the pace of plain cross-entropy, and without evaluation.\n");
 }
 
 void SweepRunner::submit(const SweepPlan& plan, const Path& folder) const {
@@ -151,13 +154,14 @@ void SweepRunner::run_here(SweepPlan& plan, const Path& folder) const {
   if (per_device_ > 0) {
     for (Job& job : plan.jobs) job.per_device = per_device_;
   } else if (all[0] != "cpu" && !scaling_.quick) {  // one run already uses every core of a CPU
-    Pace pace(kThisProgram, all[0], hardware_of(all[0]));
+    Pace pace(all[0]);
     pack_jobs(plan, store, pace, all.size());
   }
   const Tally tally = run_jobs(plan.jobs, store, kThisProgram, all);
   require(tally.stopped_by == 0, "stopped; the same command continues from here");
-  fmt::print(stderr, "{} jobs run, {} reused, {} failed\n", tally.finished, tally.reused,
-             tally.failed);
+  if (!plan.jobs.empty())
+    fmt::print(stderr, "{} jobs run, {} reused, {} failed\n", tally.finished, tally.reused,
+               tally.failed);
   fmt::print("{}", write_report(folder, all[0]));
   require(tally.failed == 0, "{} job(s) failed; the same command tries them again. Logs: {}",
           tally.failed, store.log("").parent_path().string());

@@ -71,6 +71,23 @@ bool has(const Panel& panel, Style style) {
   return std::ranges::count(panel.series, style, &Series::style) > 0;
 }
 
+// One spread above or below. A positive quantity's band stops at zero.
+double edge(const Mark& mark, int side) {
+  const double value = mark.y + side * mark.spread;
+  return mark.y >= 0 ? std::max(value, 0.0) : value;
+}
+
+std::vector<Tick> x_ticks(const Panel& panel, const Scale& scale) {
+  if (!panel.categories.empty()) return {};
+  std::vector<Tick> ticks = scale.ticks();
+  const auto is_fraction = [](double value) { return std::abs(value - std::round(value)) > 1e-9; };
+  const bool counts = std::ranges::none_of(panel.series, [&](const Series& series) {
+    return std::ranges::any_of(series.marks, is_fraction, &Mark::x);
+  });
+  if (counts) std::erase_if(ticks, [&](const Tick& tick) { return is_fraction(tick.value); });
+  return ticks;
+}
+
 Extent x_extent(const Panel& panel) {
   if (!panel.categories.empty()) return {-0.5, panel.categories.size() - 0.5};
   Extent extent;
@@ -85,7 +102,7 @@ Extent y_extent(const Panel& panel) {
   if (has(panel, Style::kBars) || has(panel, Style::kArea)) extent = {0, panel.least_top};
   for (const Series& series : panel.series)
     for (const Mark& mark : series.marks)
-      for (const int side : {-1, 1}) extent.include(mark.y + side * mark.spread);
+      for (const int side : {-1, 1}) extent.include(edge(mark, side));
   return extent;
 }
 
@@ -133,8 +150,7 @@ class Plot {
       svg_.line({{box_.x, y_(value)}, {box_.right(), y_(value)}}, {"#e8e8e8"});
       svg_.text({box_.x - 5, y_(value) + 3.5}, label, {.anchor = "end", .size = 10});
     }
-    for (const auto& [value, label] :
-         panel_.categories.empty() ? x_.ticks() : std::vector<Tick>{}) {
+    for (const auto& [value, label] : x_ticks(panel_, x_)) {
       svg_.line({{x_(value), bottom}, {x_(value), bottom + 4}}, {});
       svg_.text({x_(value), bottom + 15}, label, {.size = 10});
     }
@@ -154,7 +170,7 @@ class Plot {
   std::vector<Spot> spots(const Series& series, int side) const {
     std::vector<Spot> all;
     for (const Mark& mark : series.marks)
-      if (std::isfinite(mark.y)) all.push_back({x_(mark.x), y_(mark.y + side * mark.spread)});
+      if (std::isfinite(mark.y)) all.push_back({x_(mark.x), y_(edge(mark, side))});
     return all;
   }
 
@@ -184,7 +200,7 @@ class Plot {
       svg_.box({left, y_(std::max(mark.y, 0.0)), 0.92 * width, std::abs(y_(0) - y_(mark.y))},
                stroke.colour);
       if (mark.spread > 0)
-        svg_.line({{middle, y_(mark.y - mark.spread)}, {middle, y_(mark.y + mark.spread)}}, {});
+        svg_.line({{middle, y_(edge(mark, -1))}, {middle, y_(edge(mark, 1))}}, {});
     }
   }
 

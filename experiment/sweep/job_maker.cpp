@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.h"
+#include "data/catalogue.h"
 #include "detect/detector.h"
 #include "experiment/experiment.h"
 #include "experiment/run_folder.h"
@@ -11,19 +12,12 @@
 namespace unseen::sweeps {
 namespace {
 
+constexpr int64_t kCifarImages = 50'000;
 const Words kCommands{"train", "bench", "count"};
-const Words kOutlierSettings{"outliers", "epsilon", "pool", "outliers-per-step"};
 
 Experiment experiment_of(const Settings& settings) {
   Options options(settings);
   return Experiment(options);
-}
-
-// A loss without outliers is the same run whatever is said of them.
-Settings without_idle_outliers(Settings settings) {
-  if (!experiment_of(settings).configuration().recipe.uses_outliers)
-    for (const std::string& name : kOutlierSettings) settings.erase(name);
-  return settings;
 }
 
 Settings evaluate_settings(const Settings& settings) {
@@ -45,8 +39,8 @@ void require_known_detectors(const Words& detectors, const Settings& settings) {
 }
 
 Words test_sets_of(const Settings& evaluating, const Configuration& run) {
-  if (evaluating.contains("ood")) return evaluating.at("ood");
-  if (!run.ood.empty()) return run.ood;
+  const Words& chosen = evaluating.contains("ood") ? evaluating.at("ood") : run.ood;
+  if (!chosen.empty()) return Catalogue::built_in().expanded(chosen);
   return run.recipe.is_from_oer_poster ? oer_poster_sets() : sa_paper_sets();
 }
 
@@ -93,17 +87,21 @@ Words JobMaker::names_read(const std::string& command, const Settings& settings)
 
   const bool trains = command == "train";
   Words names = Invocation(trains ? "train" : "bench step", settings, context_.read).names();
-  if (!experiment_of(settings).configuration().recipe.uses_outliers)
-    for (const std::string& name : kOutlierSettings) std::erase(names, name);
-  if (!trains) {
-    for (const char* name : {"epochs", "limit"}) std::erase(names, name);
-    return names;
-  }
+  if (!trains) return names;
   for (const std::string& name :
        Invocation("evaluate", evaluate_settings(settings), context_.read).names())
     names.push_back(std::string(kEvaluatePrefix) + name);
   require_known_detectors(evaluate_settings(settings).at("detectors"), settings);
   return names;
+}
+
+Words JobMaker::idle_names(const std::string& command, const Settings& settings) {
+  Words idle;
+  if (command == "count") return idle;
+  if (!experiment_of(settings).configuration().recipe.uses_outliers)
+    idle = {"outliers", "epsilon", "pool", "outliers-per-step"};
+  if (command == "bench") idle.insert(idle.end(), {"epochs", "limit"});
+  return idle;
 }
 
 void JobMaker::make(const std::string& command, const Settings& settings, Point& point) {
@@ -141,7 +139,6 @@ void JobMaker::make_experiment(const Settings& settings, Point& point) {
 }
 
 std::string JobMaker::add_training(Settings settings, const Words& test_sets, Point& point) {
-  settings = without_idle_outliers(std::move(settings));
   const Experiment experiment = experiment_of(settings);
   const Configuration& run = experiment.configuration();
   const auto id = inventory_.labelled(run.data_name, run.data);
@@ -149,7 +146,13 @@ std::string JobMaker::add_training(Settings settings, const Words& test_sets, Po
                                                       : Inventory::Contents{};
   if (!id || !outliers)
     point.left_out = fmt::format("{} is absent", id ? run.outliers : run.data_name);
-  if (!point.left_out.empty()) return "";
+  if (!point.left_out.empty()) {
+    const int64_t guess =
+        run.data.limit > 0 ? std::min(run.data.limit, kCifarImages) : kCifarImages;
+    awaiting_data_[Invocation("train", settings, context_.read).hash({})] =
+        workload_of(run, id ? id->count : guess);
+    return "";
+  }
 
   Job job{.trains = true};
   std::string start;
@@ -177,7 +180,7 @@ std::string JobMaker::add_training(Settings settings, const Words& test_sets, Po
 }
 
 void JobMaker::make_timing(const Settings& settings, Point& point) {
-  Settings timed = without_idle_outliers(settings);
+  Settings timed = settings;
   timed["json"] = {"true"};
   const Invocation timing("bench step", timed, context_.read);
   point.result = fmt::format("bench-{}-{}", readable_name(experiment_of(timed).configuration()),
@@ -201,6 +204,7 @@ void JobMaker::add(Job job) {
 void JobMaker::move_into(SweepPlan& plan) && {
   plan.jobs = std::move(jobs_);
   plan.workloads = std::move(workloads_);
+  plan.awaiting_data = std::move(awaiting_data_);
   plan.absent = inventory_.absent();
 }
 

@@ -11,8 +11,10 @@ class JobMaker {
  public:
   JobMaker(const PlanContext& context, Settings baseline_changes);
 
-  // The names of the settings that bear on a point of this command.
+  // The names of the settings that a point of this command reads, and of those that it reads in
+  // vain.
   Words names_read(const std::string& command, const Settings& settings) const;
+  static Words idle_names(const std::string& command, const Settings& settings);
   // Fills in the point's jobs, or why it has none.
   void make(const std::string& command, const Settings& settings, Point& point);
 
@@ -30,7 +32,7 @@ class JobMaker {
   Inventory inventory_;
   std::vector<Job> jobs_;
   std::set<std::string> names_;
-  std::map<std::string, Workload> workloads_;
+  std::map<std::string, Workload> workloads_, awaiting_data_;
 };
 
 }  // namespace unseen::sweeps

@@ -1,4 +1,4 @@
-// How fast a device trains, measured with `unseen bench step` and remembered in the cache.
+// How fast a device trains, measured with `unseen bench step` .
 #pragma once
 
 #include <functional>
@@ -9,14 +9,14 @@ namespace unseen::sweeps {
 
 class Pace {
  public:
-  Pace(Path program, std::string device, std::string hardware);
+  explicit Pace(std::string device) : device_(std::move(device)) {}
 
   // Of `copies` runs at once, all together.
   double images_per_second(const Workload& workload, int copies = 1);
 
  private:
-  Path program_;
-  std::string device_, hardware_;
+  std::string device_;
+  std::map<std::pair<Words, int>, double> measured_;
 };
 
 // Doubles the number of runs that share a device for as long as that brings a tenth more.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "data/catalogue.h"
 #include "experiment/sweep/job_maker.h"
 
 namespace unseen::sweeps {
@@ -23,7 +24,12 @@ void require_read(const Settings& settings, const Names& read) {
     if (read.contains(name)) continue;
     require(!read.contains(std::string(kEvaluatePrefix) + name),
             "unknown setting '{0}'; did you mean '{1}{0}'?", name, kEvaluatePrefix);
-    fail_unknown("setting", name, {read.begin(), read.end()});
+    Words alike(read.begin(), read.end());
+    const bool evaluates = name.find('.') != std::string::npos;
+    std::erase_if(alike, [&](const std::string& each) {
+      return each.starts_with(kEvaluatePrefix) != evaluates;
+    });
+    fail_unknown("setting", name, alike);
   }
 }
 
@@ -44,10 +50,12 @@ Names drop_unread(Expansion& expansion, const Sweep& sweep, const JobMaker& make
   std::vector<Candidate> distinct;
   for (Candidate& candidate : expansion.candidates) {
     const Words names = maker.names_read(sweep.command, candidate.settings);
-    const Names read(names.begin(), names.end());
+    Names read(names.begin(), names.end());
     by_any.insert(read.begin(), read.end());
     if (!sweep.methods.empty())
       by_method[candidate.at[kMethodAxis]].insert(read.begin(), read.end());
+    for (const std::string& idle : JobMaker::idle_names(sweep.command, candidate.settings))
+      read.erase(idle);
     std::erase_if(candidate.settings, [&](const auto& each) { return !read.contains(each.first); });
     std::erase_if(candidate.at, [&](const auto& each) {
       return each.first != kMethodAxis && !read.contains(each.first);
@@ -81,7 +89,9 @@ Settings stand_ins_for(const std::vector<Candidate>& candidates) {
     for (const Candidate& each : candidates)
       if (const auto sets = each.settings.find(role); each.wanted && sets != each.settings.end())
         named.insert(sets->second.begin(), sets->second.end());
-    if (named.empty() || std::ranges::any_of(named, is_here)) continue;
+    if (named.empty() ||
+        std::ranges::any_of(Catalogue::built_in().expanded({named.begin(), named.end()}), is_here))
+      continue;
     for (const std::string& spare : spares)
       if (is_here(spare) && (!chosen.contains(role) || named.begin()->ends_with(spare)))
         chosen[role] = {spare};
@@ -104,10 +114,14 @@ Point point_of(const Candidate& candidate, const Settings& stand_ins, const Swee
   return point;
 }
 
-Words changes_of(const Scaling& scaling, const Names& read, const Settings& stand_ins) {
+Words changes_of(const Scaling& scaling, const Expansion& expansion, const Settings& stand_ins) {
+  const auto has_effect = [&](const std::string& name) {
+    return std::ranges::any_of(expansion.candidates,
+                               [&](const Candidate& each) { return each.settings.contains(name); });
+  };
   Words changes;
   for (const auto& [name, words] : scaling.all_changes())
-    if (read.contains(name)) changes.push_back(fmt::format("{} {}", name, fmt::join(words, " ")));
+    if (has_effect(name)) changes.push_back(fmt::format("{} {}", name, fmt::join(words, " ")));
   for (const auto& [role, spare] : stand_ins)
     changes.push_back(
         fmt::format("{} in place of the absent {}", spare[0], role == "ood" ? "OOD sets" : role));
@@ -121,13 +135,12 @@ SweepPlan plan_sweep(const Sweep& sweep, const Scaling& asked, const PlanContext
   scaling.quick &= sweep.command != "count";  // counting is quick, and a limit would falsify it
   Expansion expansion = expand(sweep, scaling);
   JobMaker maker(context, scaling.as_printed ? sweep.as_printed : Settings{});
-  const Names read = drop_unread(expansion, sweep, maker);
-  require_read(scaling.changes, read);
+  require_read(scaling.changes, drop_unread(expansion, sweep, maker));
 
   const Settings stand_ins =
       scaling.quick && sweep.command == "train" ? stand_ins_for(expansion.candidates) : Settings{};
   SweepPlan plan{{.sweep = sweep,
-                  .changes = changes_of(scaling, read, stand_ins),
+                  .changes = changes_of(scaling, expansion, stand_ins),
                   .omissions = expansion.omissions,
                   .axes = expansion.axes}};
   for (const Candidate& candidate : expansion.candidates)

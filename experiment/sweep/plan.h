@@ -16,8 +16,9 @@ struct Workload {
 struct SweepPlan {
   SweepRecord record;
   std::vector<Job> jobs;
-  std::map<std::string, Workload> workloads;  // by job
-  std::map<std::string, std::string> absent;  // sets, each with the reason
+  std::map<std::string, Workload> workloads;      // by job
+  std::map<std::string, Workload> awaiting_data;  // an absent set counts as CIFAR's size
+  std::map<std::string, std::string> absent;      // sets, each with the reason
 };
 
 struct PlanContext {
