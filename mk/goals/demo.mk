@@ -1,0 +1,3 @@
+.PHONY: demo
+demo: all
+	@$(BIN)/unseen sweep examples/demo.toml
