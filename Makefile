@@ -15,7 +15,8 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 .PHONY: setup $(LATER_GOALS)
 setup:
-	@mk/install-packages.sh $(PACKAGES) $(if $(filter lint,$(LATER_GOALS)),$(LINT_PACKAGES))
+	@mk/install-packages.sh $(PACKAGES) $(if $(filter lint,$(LATER_GOALS)),$(LINT_PACKAGES)) \
+	  $(if $(filter test-install test-dist,$(LATER_GOALS)),cmake)
 	@$(foreach goal,$(LATER_GOALS),$(MAKE) $(goal) &&) true
 $(LATER_GOALS): setup
 	@:

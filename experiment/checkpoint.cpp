@@ -12,17 +12,6 @@ constexpr int kFormat = 1;
 constexpr size_t kKept = 2;
 constexpr std::string_view kChoice = "choice.";
 
-// Newest first.
-std::vector<Path> checkpoint_files(const Path& folder) {
-  std::vector<Path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder))
-    if (entry.path().filename().string().starts_with("checkpoint-") &&
-        entry.path().extension() == ".safetensors")
-      files.push_back(entry.path());
-  std::ranges::sort(files, std::greater{});
-  return files;
-}
-
 std::string checksum(const Safetensors& contents) {
   std::string summary;
   for (const auto& [name, value] : contents.metadata)
@@ -64,6 +53,16 @@ std::optional<Safetensors> read_if_sound(const Path& file) {
 }
 
 }  // namespace
+
+std::vector<Path> checkpoint_files(const Path& folder) {
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    if (entry.path().filename().string().starts_with("checkpoint-") &&
+        entry.path().extension() == ".safetensors")
+      files.push_back(entry.path());
+  std::ranges::sort(files, std::greater{});
+  return files;
+}
 
 std::optional<Checkpoint> Checkpoints::latest() const {
   for (const Path& file : checkpoint_files(folder_)) {

@@ -17,6 +17,9 @@ struct Checkpoint {
   Path file;  // where it was read from
 };
 
+// Newest first.
+std::vector<Path> checkpoint_files(const Path& folder);
+
 class Checkpoints {
  public:
   explicit Checkpoints(Path folder) : folder_(std::move(folder)) {}

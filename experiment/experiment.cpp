@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "core/plan/describe.h"
 #include "experiment/final_test.h"
+#include "experiment/rerun.h"
 #include "experiment/run_folder.h"
 #include "experiment/stored_run.h"
 #include "experiment/training_loop.h"
@@ -47,6 +48,56 @@ void check_baseline(const StoredRun& baseline, const Configuration& wanted,
           baseline.folder.string());
 }
 
+// A record from an earlier version lacks the settings that came later, and ran as their defaults
+// do.
+Json with_later_settings(Json stored, const Json& asked) {
+  Json& settings = stored["settings"];
+  for (const char* name : {"loss", "model"})
+    if (settings[name] != asked.at("settings").at(name)) return stored;
+  Options options = Options::from_json(settings);
+  const Experiment reads_them(options);
+  Json all = options.to_json();
+  all.update(settings);
+  settings = std::move(all);
+  return stored;
+}
+
+void require_same_run(const Path& folder, const Json& stored, const Json& asked) {
+  const std::string changed =
+      differences(run_identity(with_later_settings(stored, asked)), run_identity(asked));
+  require(changed.empty(), "{} holds another run; choose another --out, or remove it.{}",
+          folder.string(), changed);
+  if (stored.value("build", "") != build_hash())
+    fmt::print(stderr, "note: another build of Unseen began the run in {}\n", folder.string());
+}
+
+void require_same_training_data(const Json& original, const Json& record) {
+  Json used = original.at("data_hashes");
+  for (const auto& [role, unused] : original.at("data_hashes").items())
+    if (role.starts_with("ood.")) used.erase(role);
+  const std::string changed = differences(used, record.at("data_hashes"));
+  require(changed.empty(), "the data is not what the run had. By their hashes:{}", changed);
+}
+
+// Enough to train it again.
+Json recipe_of(const Json& result) {
+  Json part;
+  for (const char* key : {"settings", "directory", "data_hashes", "choices", "baseline"})
+    if (result.contains(key)) part[key] = result[key];
+  return part;
+}
+
+void pin_choices(const Facts& choices) {
+  const std::string changed = differences(choices, current_device()->choices());
+  if (!changed.empty()) fmt::print(stderr, "keeping to the run's record:{}\n", changed);
+  current_device()->pin(choices);
+}
+
+Json hardware() {
+  return {{"device", current_device()->description()},
+          {"libraries", current_device()->libraries()}};
+}
+
 }  // namespace
 
 Experiment::Experiment(Options& options)
@@ -79,9 +130,12 @@ Options::Given Experiment::baseline_settings() const {
   return given;
 }
 
-Path Experiment::baseline_folder(const Path& folder) const {
+Path Experiment::baseline_folder(const Path& folder, const Json& original) const {
   if (!from_.empty()) return from_;
   fmt::print(stderr, "{} starts from a baseline, which comes first\n", configuration_.loss_name);
+  if (original.contains("baseline"))
+    return rerun(original["baseline"],
+                 {folder / "baseline", current_device()->name(), configuration_.data.data_dir});
   Options::Given given = baseline_settings();
   given["out"] = {folder / "baseline"};
   Options options(given);
@@ -101,10 +155,12 @@ Json Experiment::describe(const RunData& data) const {
     hashes["baseline"] = content_hash(read_file(Path(from_) / "model.safetensors"));
   return {{"format", kRunFormat},
           {"version", kVersion},
-          {"build", content_hash(read_file("/proc/self/exe"))},
+          {"build", build_hash()},
           {"settings", settings},
+          {"directory", std::filesystem::current_path()},
           {"data_hashes", hashes},
-          {"hardware", {{"device", device.description()}, {"libraries", device.libraries()}}},
+          {"hardware", hardware()},
+          {"choices", device.choices()},
           {"problem", Problem::of(data.id).to_json()},
           {"pool_size", data.pool.count},
           {"outliers_per_step", configuration_.recipe.outlier_rows()},
@@ -112,7 +168,9 @@ Json Experiment::describe(const RunData& data) const {
           {"readings", configuration_.recipe.readings}};
 }
 
-Path Experiment::run() {
+Path Experiment::run() { return repeat(Json()); }
+
+Path Experiment::repeat(const Json& original) {
   require(!configuration_.data_name.empty(),
           "a loss, a model and a data set are needed, as in: train sa resnet18 cifar10");
   const UseDevice use(open_device(configuration_.compute.device));
@@ -120,32 +178,56 @@ Path Experiment::run() {
   fit_batch(configuration_, data.id.train.count);
 
   Json record = describe(data);
-  const Path path = out_.empty() ? default_folder(configuration_, data, record) : Path(out_);
+  if (!original.is_null()) {
+    require_same_training_data(original, record);
+    record["choices"] = original.at("choices");
+  }
+  const RunFolder folder(out_.empty() ? default_folder(configuration_, data, record) : Path(out_));
+  const Path& path = folder.path();
   record["settings"]["out"] = path.string();
-  const RunFolder folder(path, record);
-  if (folder.is_finished())
+
+  if (const Json stored = folder.record(); stored.is_null()) {
+    folder.start(record);
+  } else {
+    require_same_run(path, stored, record);
+    record["choices"] = stored.value("choices", record["choices"]);
+    if (stored.value("build", "") != build_hash())
+      record["begun_by_build"] = stored.value("build", "");
+  }
+  if (folder.is_finished()) {
+    Checkpoints(path).remove_all();  // which a crash just after the end would have left
     fmt::print(stderr, "{} holds this run, finished; remove it to train again\n", path.string());
-  else
-    train_and_test(path, data, std::move(record));
+    return path;
+  }
+
+  try {
+    std::optional<StoredRun> baseline;
+    if (configuration_.recipe.needs_baseline) {
+      check_baseline(baseline.emplace(baseline_folder(path, original)), configuration_,
+                     Problem::of(data.id));
+      record["baseline"] = recipe_of(*baseline->result);
+    }
+    train_and_test(path, data, std::move(record), baseline ? &*baseline : nullptr);
+  } catch (const std::exception&) {
+    folder.abandon();
+    throw;
+  }
   return path;
 }
 
-void Experiment::train_and_test(const Path& folder, const RunData& data, Json record) const {
+void Experiment::train_and_test(const Path& folder, const RunData& data, Json record,
+                                const StoredRun* baseline) const {
   const Configuration& run = configuration_;
-  Device& device = *current_device();
+  const Device& device = *current_device();
   Checkpoints checkpoints(folder);
   std::optional<Checkpoint> resumed = checkpoints.latest();
-  if (resumed) device.pin(resumed->choices);
-
-  const Problem problem = Problem::of(data.id);
-  std::optional<StoredRun> baseline;
-  if (run.recipe.needs_baseline)
-    check_baseline(baseline.emplace(baseline_folder(folder)), run, problem);
+  pin_choices(resumed ? resumed->choices : record["choices"].get<Facts>());
+  record["hardware"] = hardware();
 
   const StepOptions options = run.compute.step_options();
   fmt::print(stderr, "{} on {} ({}), in {}\n", folder.string(), device.name(), device.description(),
              name_of(options.precision));
-  const std::unique_ptr<Network> network = run.make_network(problem);
+  const std::unique_ptr<Network> network = run.make_network(Problem::of(data.id));
   {
     Trainer trainer(*network, *run.loss,
                     {run.recipe, data.id.train, data.pool, run.seed, options,
@@ -170,6 +252,7 @@ void Experiment::train_and_test(const Path& folder, const RunData& data, Json re
   record["parameters"] = network->weights().parameter_count();
   record.update(final_test(run, *network, data, folder));
   record["choices"] = device.choices();
+  checkpoints.wait();
   write_file(folder / "result.json", json_text(record));
   checkpoints.remove_all();
 }

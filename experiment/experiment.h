@@ -6,6 +6,7 @@
 namespace unseen {
 
 struct RunData;
+struct StoredRun;
 
 class Experiment {
  public:
@@ -19,11 +20,14 @@ class Experiment {
 
   // Trains, or resumes, or finds the run finished. Returns its folder.
   Path run();
+  // The same, on the data and with the kernel choices of an earlier run's record.
+  Path repeat(const Json& original);
 
  private:
   Json describe(const RunData& data) const;
-  Path baseline_folder(const Path& folder) const;
-  void train_and_test(const Path& folder, const RunData& data, Json record) const;
+  Path baseline_folder(const Path& folder, const Json& original) const;
+  void train_and_test(const Path& folder, const RunData& data, Json record,
+                      const StoredRun* baseline) const;
 
   Configuration configuration_;
   std::string out_, from_;

@@ -8,9 +8,12 @@
 namespace unseen {
 namespace {
 
-std::atomic<bool> stop_requested = false;
+// Less training than this is not worth saving before the final test.
+constexpr double kSecondsWorthSaving = 10;
 
-// While one is alive, these signals only raise the flag.
+std::atomic<int> stop_signal = 0;
+
+// While one is alive, these signals are only noted.
 class DeferSignals {
  public:
   DeferSignals() : interrupt_(std::signal(SIGINT, note)), terminate_(std::signal(SIGTERM, note)) {}
@@ -22,32 +25,34 @@ class DeferSignals {
   }
 
  private:
-  static void note(int /*signal*/) { stop_requested = true; }
+  static void note(int signal) { stop_signal = signal; }
   using Handler = void (*)(int);
   Handler interrupt_, terminate_;
 };
 
-}  // namespace
-
-double train(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& settings) {
+// To the last step, or to the one after a signal.
+double take_steps(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& settings) {
   const Session& session = trainer.session();
   const bool reading_stalls = current_device()->traits().runs_ahead;
+  const DeferSignals deferred;
   TrainingLog log(settings.folder, session.step);
   Progress progress("training", trainer.total_steps(), session.step);
-  const DeferSignals deferred;
   const Stopwatch since_start;
   Stopwatch since_checkpoint, since_epoch;
   int64_t images = 0;
   std::string status;
 
-  while (session.step < trainer.total_steps()) {
+  for (bool stops = false; !stops && session.step < trainer.total_steps();) {
     const int64_t step = session.step, epoch = session.epoch();
     trainer.advance();
     images += trainer.images_in_step(step);
 
-    const bool ends_epoch = session.epoch() > epoch, stops = stop_requested;
-    const bool saves = stops || (since_checkpoint.seconds() >= settings.seconds_per_checkpoint &&
-                                 (ends_epoch || !reading_stalls));
+    stops = stop_signal != 0;
+    const bool ends_epoch = session.epoch() > epoch,
+               is_last = session.step == trainer.total_steps();
+    const double unsaved = since_checkpoint.seconds();
+    const bool saves = stops || unsaved >= settings.seconds_per_checkpoint ||
+                       (is_last && unsaved >= kSecondsWorthSaving);
     if (ends_epoch || saves || !reading_stalls) {
       Scalars scalars = trainer.monitor().read();
       const double images_per_s = images / since_epoch.seconds();
@@ -69,14 +74,22 @@ double train(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& set
                         current_device()->choices(), trainer.snapshot()});
       since_checkpoint = {};
     }
-    if (stops) {
-      checkpoints.wait();
-      fail("stopped at step {} of {}; the same command resumes from there", session.step,
-           trainer.total_steps());
-    }
   }
-  checkpoints.wait();
+  if (stop_signal != 0) checkpoints.wait();
   return settings.seconds_so_far + since_start.seconds();
+}
+
+}  // namespace
+
+double train(Trainer& trainer, Checkpoints& checkpoints, const LoopSettings& settings) {
+  const double seconds = take_steps(trainer, checkpoints, settings);
+  const int signal = stop_signal.exchange(0);
+  if (signal == 0) return seconds;
+  fmt::print(stderr, "stopped at step {} of {}; the same command resumes from there\n",
+             trainer.session().step, trainer.total_steps());
+  // A shell ends its loop only if the command dies of the signal.
+  std::raise(signal);
+  fail("training was interrupted");
 }
 
 }  // namespace unseen

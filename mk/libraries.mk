@@ -56,6 +56,7 @@ ifeq ($(ONEDNN),yes)
 endif
 ifeq ($(CUDA),yes)
   LIBRARY_FLAGS += $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include)
-  LIBRARY_LINKS += -L$(CUDA_HOME)/lib64 -Wl,--enable-new-dtags,-rpath,$(CUDA_HOME)/lib64 \
+  # NVRTC opens its built-ins by name, and only the older kind of search path reaches that far.
+  LIBRARY_LINKS += -L$(CUDA_HOME)/lib64 -Wl,--disable-new-dtags,-rpath,$(CUDA_HOME)/lib64 \
                    -lcudnn -lcublas -lnvrtc -lcudart
 endif

@@ -6,7 +6,13 @@
 namespace unseen::kernels {
 
 using portable::BFloat16;
-using F = portable::Formulas<float>;
+
+struct F : portable::Formulas<float> {
+#ifdef __CUDACC_RTC__
+  // Never merged with a sum, so a value that two kernels both compute is equal in the two.
+  static UNSEEN_PORTABLE float multiply(float a, float b) { return __fmul_rn(a, b); }
+#endif
+};
 
 // Neighbouring elements, aligned so that they move as one instruction of up to 16 bytes.
 template <class Element, unsigned kLanes>

@@ -9,6 +9,8 @@
 namespace unseen::cuda {
 
 // Copies and whole plans go on the main lane's stream, which is what keeps them in order.
+// One thread uses a card at a time: library handles are not shared safely, and freeing memory would
+// spoil another thread's capture.
 class Card : public Device {
  public:
   explicit Card(int index);
@@ -26,7 +28,9 @@ class Card : public Device {
   std::unique_ptr<Executable> load(const Plan& plan) override;
 
   Facts choices() const override { return choices_; }
-  void pin(const Facts& choices) override { choices_ = choices; }
+  void pin(const Facts& choices) override {
+    for (const auto& [convolution, engine] : choices) choices_[convolution] = engine;
+  }
 
   // Makes it this thread's card.
   void select() const;

@@ -17,7 +17,9 @@ namespace unseen::cuda {
 namespace {
 
 constexpr size_t kLeastTimed = 6, kMostTimed = 24;
-constexpr double kSecondsToTime = 0.5;
+constexpr double kSecondsToTime = 1.5;  // most of it goes on loading each engine's code
+constexpr int kCallsTimed = 8;
+constexpr double kSecondsToLaunch = 20e-6;
 constexpr size_t kUsualWorkspace = size_t{64} << 20;
 
 bool can_write_in(const Path& folder) {
@@ -51,7 +53,9 @@ Convolutions::Convolutions(Device& device, cudaStream_t stream, Facts& choices)
 const ConvolutionPlan& Convolutions::plan_for(const op::Convolution& conv, DType type) {
   const std::string key =
       fmt::format("{}, padding {}, {}", title_of({conv}), conv.padding, name_of(type));
-  if (!plans_.contains(key)) plans_.emplace(key, choose(conv, type, key));
+  const bool is_ready =
+      plans_.contains(key) && (!choices_.contains(key) || choices_[key] == plans_.at(key).name());
+  if (!is_ready) plans_.insert_or_assign(key, choose(conv, type, key));
   choices_[key] = plans_.at(key).name();
   return plans_.at(key);
 }
@@ -80,9 +84,8 @@ ConvolutionPlan Convolutions::choose(const op::Convolution& conv, DType type,
 
 std::optional<ConvolutionPlan> Convolutions::named(const op::Convolution& conv, DType type,
                                                    const std::string& name) {
-  for (const bool fallbacks : {false, true})
-    for (const Engine& engine : list_engines(handle_.get(), conv, type, fallbacks))
-      if (engine.name == name) return ConvolutionPlan::make(handle_.get(), engine);
+  for (const Engine& engine : list_engines(handle_.get(), conv, type))
+    if (engine.name == name) return ConvolutionPlan::make(handle_.get(), engine);
   return std::nullopt;
 }
 
@@ -119,8 +122,8 @@ ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, s
   double least_seconds = HUGE_VAL;
   std::string last_failure = "none is deterministic";
   size_t timed = 0;
+  const std::vector<Engine> engines = list_engines(handle_.get(), conv, type);
   for (const bool last_resort : {false, true}) {
-    const std::vector<Engine> engines = list_engines(handle_.get(), conv, type, last_resort);
     const Stopwatch watch;
     for (const Engine& engine : engines) {
       if (timed >= most_timed || (timed >= kLeastTimed && watch.seconds() > kSecondsToTime)) break;
@@ -130,8 +133,10 @@ ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, s
         const Memory workspace = device_.allocate(plan->workspace_bytes());
         const auto run = plan->bind({x.get(), w.get(), y.get()}, workspace.get());
         run();  // loads its code, which a capture may not
-        const double seconds = replayed_seconds(stream_, run);
+        const double at_a_glance = replayed_seconds(stream_, 1, run);
         ++timed;
+        if (at_a_glance > 2 * least_seconds + kSecondsToLaunch) continue;
+        const double seconds = replayed_seconds(stream_, kCallsTimed, run);
         if (seconds < least_seconds) least_seconds = seconds, best = plan;
       } catch (const Error& error) {
         last_failure = error.what();

@@ -100,24 +100,29 @@ Descriptor describe_convolution(const op::Convolution& conv, DType type) {
 }
 
 std::vector<Engine> list_engines(cudnnHandle_t handle, const op::Convolution& conv, DType type,
-                                 bool fallbacks) {
-  const Descriptor graph =
-      Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
-          .link(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe_convolution(conv, type))
-          .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle)
-          .finalised("make a graph of a convolution");
-  const Descriptor heuristic = Descriptor(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)
-                                   .link(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
-                                   .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE,
-                                        fallbacks ? CUDNN_HEUR_MODE_FALLBACK : CUDNN_HEUR_MODE_A);
+                                 const std::function<void(Descriptor& heuristic)>& describe_card) {
+  Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+  graph.link(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe_convolution(conv, type));
+  if (!describe_card) graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
+  graph.finalised("make a graph of a convolution");
+
   std::vector<Engine> engines;
-  if (!heuristic.try_finalise()) return engines;
-  for (const Descriptor& configuration : heuristic.children(
-           CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, kMostEngines)) {
-    const Descriptor engine =
-        configuration.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR).at(0);
-    if (is_acceptable(engine, type))
-      engines.push_back({name_engine(configuration, engine), configuration});
+  for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    Descriptor heuristic(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    heuristic.link(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
+        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
+    if (describe_card) describe_card(heuristic);
+    if (!heuristic.try_finalise()) continue;
+    for (const Descriptor& configuration : heuristic.children(
+             CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, kMostEngines)) {
+      const Descriptor engine =
+          configuration.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR)
+              .at(0);
+      if (!is_acceptable(engine, type)) continue;
+      std::string name = name_engine(configuration, engine);
+      if (std::ranges::count(engines, name, &Engine::name) == 0)
+        engines.push_back({std::move(name), configuration});
+    }
   }
   return engines;
 }

@@ -19,9 +19,11 @@ struct Engine {
 };
 
 // Those that give the same bits on every run and keep to the precision, in cuDNN's order of merit.
-// The fallbacks are slow, and cover what the others do not.
-std::vector<Engine> list_engines(cudnnHandle_t handle, const op::Convolution& conv, DType type,
-                                 bool fallbacks);
+// Its fallbacks come last: for some convolutions, all of its first choices are TF32 or naive.
+// Without a GPU there is no handle, and `describe_card` tells cuDNN what to choose for.
+std::vector<Engine> list_engines(
+    cudnnHandle_t handle, const op::Convolution& conv, DType type,
+    const std::function<void(Descriptor& heuristic)>& describe_card = nullptr);
 
 // An engine, made ready to run.
 class ConvolutionPlan {

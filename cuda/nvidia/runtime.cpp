@@ -47,10 +47,10 @@ Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
   return Graph(graph);
 }
 
-double replayed_seconds(cudaStream_t stream, const std::function<void()>& enqueue) {
-  constexpr int kCalls = 8, kReplays = 2;
+double replayed_seconds(cudaStream_t stream, int calls, const std::function<void()>& enqueue) {
+  constexpr int kReplays = 2;
   const Graph graph = capture(stream, [&] {
-    for (int call = 0; call < kCalls; ++call) enqueue();
+    for (int call = 0; call < calls; ++call) enqueue();
   });
   const Event start = make_event(cudaEventDefault), stop = make_event(cudaEventDefault);
   check(cudaGraphLaunch(graph.get(), stream), "run a graph");  // to warm up
@@ -61,7 +61,7 @@ double replayed_seconds(cudaStream_t stream, const std::function<void()>& enqueu
   check(cudaEventSynchronize(stop.get()), "finish its work");
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "read a time");
-  return milliseconds / 1e3 / (kCalls * kReplays);
+  return milliseconds / 1e3 / (calls * kReplays);
 }
 
 }  // namespace unseen::cuda

@@ -31,7 +31,7 @@ Event make_event(unsigned flags);
 // Records what `enqueue` puts on the stream, and on any stream that it forks and joins again.
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue);
 
-// The device's time for one `enqueue`, from a graph of several so that launching is left out.
-double replayed_seconds(cudaStream_t stream, const std::function<void()>& enqueue);
+// The device's time for one `enqueue`, from a graph of `calls` so that launching is left out.
+double replayed_seconds(cudaStream_t stream, int calls, const std::function<void()>& enqueue);
 
 }  // namespace unseen::cuda

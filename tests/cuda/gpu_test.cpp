@@ -33,6 +33,8 @@ TEST_F(Gpu, EveryMethodTrainsAsOnTheCpu) {
     expect_training_as_on_the_cpu(gpu, loss, "convnet", 3, {{"lr", {"0.01"}}, {"epochs", {"1"}}});
 }
 
+TEST_F(Gpu, AGraphTrainsAsOnTheCpu) { expect_training_as_on_the_cpu(gpu, "sa", "convnet", 3); }
+
 TEST_F(Gpu, EveryNetworkStepsAsOnTheCpu) {
   for (const std::string& model : Registry<ModelEntry>::names())
     expect_training_as_on_the_cpu(gpu, "sa", model, 1, {{"size", {"32"}}});

@@ -90,6 +90,16 @@ TEST_F(DataFetch, ABrokenTransferIsResumed) {
   EXPECT_EQ(server.requests().back().from, 1000);
 }
 
+TEST_F(DataFetch, APartIsResumedThroughARedirect) {
+  const LocalServer server([&](const Request& request) {
+    return request.path == "/moved" ? range_reply(request, archive)
+                                    : http_reply(302, "Moved", "Location: /moved");
+  });
+  put({{partial, half}});
+  EXPECT_EQ(fetch_from(server), "no error");
+  EXPECT_EQ(server.requests().back().from, half.size());
+}
+
 TEST_F(DataFetch, WhateverAnEarlierRunLeftIsUsedOrReplaced) {
   const LocalServer with_ranges = good_server();
   const LocalServer without([&](const Request&) { return http_reply(200, archive); });

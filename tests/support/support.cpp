@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "tests/support/background.h"
 
 namespace unseen::testing {
 
@@ -40,9 +41,8 @@ Path unseen_executable() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "unseen";
 }
 
-Outcome run_program(const std::vector<std::string>& words) {
-  const ScratchDir dir;
-  const Path out = dir / "out", err = dir / "err";
+pid_t start_program(const std::vector<std::string>& words, const Path& streams) {
+  const Path out = streams / "out", err = streams / "err";
   posix_spawn_file_actions_t redirects;
   posix_spawn_file_actions_init(&redirects);
   posix_spawn_file_actions_addopen(&redirects, 1, out.c_str(), O_WRONLY | O_CREAT, 0600);
@@ -55,10 +55,19 @@ Outcome run_program(const std::vector<std::string>& words) {
   const int error = posix_spawnp(&child, argv[0], &redirects, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&redirects);
   require(error == 0, "cannot start {}", words[0]);
+  return child;
+}
+
+Outcome wait_for_program(pid_t child, const Path& streams) {
   int status = 0;
   waitpid(child, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out),
-          read_file(err)};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          read_file(streams / "out"), read_file(streams / "err")};
+}
+
+Outcome run_program(const std::vector<std::string>& words) {
+  const ScratchDir streams;
+  return wait_for_program(start_program(words, streams.path()), streams.path());
 }
 
 Outcome run_unseen(std::vector<std::string> words) {

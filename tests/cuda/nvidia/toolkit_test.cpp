@@ -1,6 +1,8 @@
 // What NVIDIA's libraries can check without a GPU.
+#include <algorithm>
 #include <set>
 
+#include "core/plan/describe.h"
 #include "cuda/launch.h"
 #include "cuda/nvidia/compiler.h"
 #include "cuda/nvidia/engines.h"
@@ -24,14 +26,19 @@ void expect_to_compile(const Plan& plan, int capability) {
     EXPECT_TRUE(cubin.starts_with("\177ELF"));
 }
 
+Step every_op(StepOptions options) {
+  return Step(
+      [] {
+        for (const OpCase& op : op_cases())
+          for (const Tensor& output : op.outputs(op.make_inputs()))
+            Variable::zeros(output.shape()).assign(output);
+      },
+      options);
+}
+
 TEST(Toolkit, EveryOpCompilesForHopper) {
   const UseDevice use(make_planning_only_gpu());
-  const Step all([] {
-    for (const OpCase& op : op_cases())
-      for (const Tensor& output : op.outputs(op.make_inputs()))
-        Variable::zeros(output.shape()).assign(output);
-  });
-  expect_to_compile(all.plan(), 90);
+  expect_to_compile(every_op({}).plan(), 90);
 }
 
 TEST(Toolkit, ATrainingStepCompilesForHopperAndAmpere) {
@@ -47,17 +54,61 @@ TEST(Toolkit, ACompileErrorIsShown) {
               HasSubstr("could not compile a kernel for sm_90"));
 }
 
-TEST(Toolkit, CudnnAcceptsEveryNetworksConvolutions) {
+#if CUDNN_VERSION >= 91100
+// Enough of a card for cuDNN to choose engines and plan them without it.
+cuda::Descriptor described_h100() {
+  const std::string facts = R"({"deviceName": "NVIDIA H100", "deviceVer": 900, "driverVer": 13000,
+      "cudaDeviceId": 0, "pciDeviceId": 0, "isTccDriver": 0, "supportCoopLaunch": 1,
+      "multiProcessorCount": 132, "warpSize": 32, "maxCtasPerSM": 32, "maxThreadsPerSM": 2048,
+      "maxThreadsPerBlock": 1024, "maxRegistersPerSM": 65536, "regsPerBlock": 65536,
+      "maxSharedMemoryPerBlock": 49152, "maxSharedMemoryPerBlockOptin": 232448,
+      "reservedSharedMemoryPerBlock": 1024, "totalGlobalMem": 85029158912, "l2CacheSize": 52428800,
+      "smClockRateKHz": 1980000, "memClockRateKHz": 2619000, "maxBlockSize": [1024, 1024, 64],
+      "maxGridSize": [2147483647, 65535, 65535]})";
+  return cuda::Descriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
+      .set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,
+           std::vector<char>(facts.c_str(), facts.c_str() + facts.size() + 1))
+      .finalised("describe a card");
+}
+
+void expect_engines(const Plan& plan, std::set<std::string>& seen) {
+  static const cuda::Descriptor card = described_h100();
+  const auto can_be_planned = [](const cuda::Engine& engine) {
+    return cuda::Descriptor(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
+        .link(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, engine.configuration)
+        .link(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, card)
+        .try_finalise();
+  };
+  for (const Task& task : plan.tasks) {
+    const auto* conv = std::get_if<op::Convolution>(&task.work);
+    if (conv == nullptr) continue;
+    const DType type = plan.buffers[task.writes[0]].type;
+    const std::string title = title_of(task) + " in " + name_of(type);
+    if (!seen.insert(title).second) continue;
+    const auto engines = cuda::list_engines(nullptr, *conv, type, [](cuda::Descriptor& heuristic) {
+      heuristic.link(CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, card);
+    });
+    EXPECT_TRUE(std::ranges::any_of(engines, can_be_planned)) << title;
+  }
+}
+#endif
+
+TEST(Toolkit, CudnnHasADeterministicEngineForEveryConvolutionOnAnH100) {
+#if CUDNN_VERSION >= 91100
   const UseDevice use(make_planning_only_gpu());
-  for (const std::string& model : Registry<ModelEntry>::names()) {
-    const SmallRun run("sa", model, {{"size", {"32"}}});
-    for (const Task& task : run.trainer->full_step().plan().tasks) {
-      const auto* conv = std::get_if<op::Convolution>(&task.work);
-      if (conv == nullptr) continue;
-      EXPECT_EQ(error_of([&] { cuda::describe_convolution(*conv, DType::bf16); }), "no error")
-          << model;
+  std::set<std::string> seen;
+  for (const Precision precision : {Precision::bf16, Precision::fp32}) {
+    expect_engines(every_op({.precision = precision}).plan(), seen);
+    for (const std::string& model : Registry<ModelEntry>::names()) {
+      const SmallRun run(
+          "sa", model, {{"size", {"32"}}, {"batch", {"128"}}, {"precision", {name_of(precision)}}});
+      expect_engines(run.trainer->full_step().plan(), seen);
     }
   }
+  EXPECT_GT(seen.size(), 100);
+#else
+  GTEST_SKIP() << "before 9.11, cuDNN cannot plan for a card that is not there";
+#endif
 }
 
 }  // namespace

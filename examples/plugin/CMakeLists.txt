@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(mine CXX)
+find_package(Unseen 0.1 REQUIRED)
+add_executable(mine plugin.cpp)
+target_link_libraries(mine PRIVATE Unseen::unseen)

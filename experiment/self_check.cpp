@@ -1,0 +1,91 @@
+#include "experiment/self_check.h"
+
+#include <cmath>
+
+#include "core/reference/exact.h"
+#include "experiment/rehearsal.h"
+
+namespace unseen {
+namespace {
+
+using Values = std::vector<double>;
+
+// bf16 keeps 8 bits, and a step's change is a small difference of two rounded weights.
+constexpr double kFp32Limit = 1e-4, kBf16Limit = 0.05, kStepLimit = 1e-3;
+
+void append(Values& all, const std::vector<float>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+double relative_error(const Values& found, const Values& expected) {
+  double error = 0, size = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    error += std::pow(found[i] - expected[i], 2);
+    size += std::pow(expected[i], 2);
+  }
+  return std::sqrt(error / size);
+}
+
+// Convolutions, batch norm and a matrix product, forwards and backwards.
+double gradient_error(Precision precision) {
+  Weights weights(0);
+  const Scope scope(weights);
+  const Variable images = scope.state("images", {4, 8, 8, 3}, normal_init(1));
+  const ConvNorm first(scope / "first", 3, 16), second(scope / "second", 16, 16, {.stride = 2});
+  const Linear last(scope / "last", 4 * 4 * 16, 4);
+  const Mode mode{.uses_batch_statistics = true};
+  const Tensor feature = sigmoid(second(sigmoid(first(images, mode)), mode));
+  const Tensor loss = cross_entropy(last(reshape(feature, {4, -1})), arange(4));
+
+  Tensors parameters;
+  for (const Weight& weight : weights.trained()) parameters.push_back(weight.variable);
+  const Tensors slopes = gradients(loss, parameters);
+  Values found, expected;
+  for (const Tensor& slope : evaluate(slopes, {.precision = precision}))
+    append(found, slope.values());
+  for (const Tensor& slope : slopes)
+    for (const double value : exact_values(slope)) expected.push_back(value);
+  return relative_error(found, expected);
+}
+
+// Three steps, because a GPU replays a graph only from the second on.
+Values change_in_training(const std::shared_ptr<Device>& device, Precision precision) {
+  const UseDevice use(device);
+  Options defaults;
+  const Rehearsal rehearsal(make_loss("sa", defaults), {.options = {.precision = precision}});
+  const auto parameters = [&] {
+    Values all;
+    for (const Weight& weight : rehearsal.network().weights().trained())
+      append(all, weight.variable.value().values());
+    return all;
+  };
+  const Values before = parameters();
+  for (int step = 0; step < 3; ++step) rehearsal.trainer().advance();
+  Values change = parameters();
+  for (size_t i = 0; i < change.size(); ++i) change[i] -= before[i];
+  return change;
+}
+
+}  // namespace
+
+std::vector<Finding> self_check(const std::shared_ptr<Device>& device) {
+  const UseDevice use(device);
+  const Precision fastest = device->traits().fastest_precision;
+  std::vector<Finding> findings{
+      {"fp32 gradients against double precision", gradient_error(Precision::fp32), kFp32Limit}};
+  if (fastest == Precision::bf16)
+    findings.push_back(
+        {"bf16 gradients against double precision", gradient_error(fastest), kBf16Limit});
+  if (const std::shared_ptr<Device> cpu = open_device("cpu"); device != cpu)
+    findings.push_back({"training steps against the CPU",
+                        relative_error(change_in_training(device, Precision::fp32),
+                                       change_in_training(cpu, Precision::fp32)),
+                        kStepLimit});
+  findings.push_back(
+      {"training steps against a rerun",
+       relative_error(change_in_training(device, fastest), change_in_training(device, fastest)),
+       0});
+  return findings;
+}
+
+}  // namespace unseen
