@@ -32,6 +32,9 @@ class Transfer {
     set(CURLOPT_USERAGENT, fmt::format("unseen/{}", kVersion).c_str());
     if (is_local_address(url)) set(CURLOPT_PROXY, "");
     set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(start_));
+    // Stop at a redirect. If none were expected, its body would count as a refusal to resume.
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 0L);
     set(CURLOPT_CONNECTTIMEOUT, kSecondsToConnect);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, kSecondsStalled);
