@@ -104,11 +104,12 @@ Memory Card::allocate(size_t bytes) {
           }};
 }
 
-// From pageable memory the call returns once the bytes are staged, so `from` is free again.
+// The caller may free `from` at once, and CUDA does not promise to have read it by then.
 void Card::upload(std::byte* to, const void* from, size_t bytes) {
   select();
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream(Lane::main)),
         "copy to the GPU");
+  wait();
 }
 
 void Card::download(void* to, const std::byte* from, size_t bytes) {

@@ -101,7 +101,6 @@ Memory Convolutions::random_operand(size_t bytes, DType type) {
         type == DType::f32 && i % 2 == 0 ? 0 : static_cast<float>(random.uniform() - 0.5));
   Memory memory = device_.allocate(bytes);
   device_.upload(memory.get(), noise.data(), std::min(bytes, kBlock));
-  device_.wait();
   for (size_t filled = kBlock; filled < bytes; filled *= 2)
     check(cudaMemcpyAsync(memory.get() + filled, memory.get(), std::min(filled, bytes - filled),
                           cudaMemcpyDeviceToDevice, stream_),
