@@ -139,6 +139,9 @@ ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, s
         if (seconds < least_seconds) least_seconds = seconds, best = plan;
       } catch (const Error& error) {
         last_failure = error.what();
+        // A refusal can be passed over, but after a fault every later call would fail.
+        check(cudaStreamSynchronize(stream_),
+              fmt::format("run cuDNN's {} for {}", engine.name, title_of({conv})).c_str());
       }
     }
     if (best) return *best;
