@@ -3,6 +3,7 @@
 #
 #   gpu-check.sh [FOLDER OF PROGRAMS]     without one, those in unseen.tar.gz beside this script
 #   STAGES='tests bench' gpu-check.sh     some of: doctor tests bench sanitizer
+#   ONLY='Gpu.EveryOp*' gpu-check.sh      some of the tests
 #   gpu-check.sh -- unseen train ...      one command, with the carried programs on the PATH
 set -uo pipefail
 
@@ -20,7 +21,7 @@ unpack_carried() {
 
 stage_doctor() { "$bin/unseen" doctor --gpu; }
 
-stage_tests() { "$bin/unseen-tests" --gtest_filter='Gpu*'; }
+stage_tests() { "$bin/unseen-tests" --gtest_filter="${ONLY:-Gpu*}"; }
 
 stage_bench() {
   local model status=0
@@ -31,14 +32,16 @@ stage_bench() {
 }
 
 # Races and barriers are looked for in our own kernels alone, since cuDNN's would take hours.
+# A CUDA call that fails is no finding: the libraries probe that way, and we check our own.
 stage_sanitizer() {
   local sanitizer tool status=0
   sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || return 77
   for tool in memcheck racecheck synccheck; do
     local only=()
     [ $tool = memcheck ] || only=(--kernel-name 'regex=^[a-z_]+_[0-9a-f]{16}$')
-    "$sanitizer" --tool $tool "${only[@]}" --error-exitcode 1 "$bin/unseen-tests" \
-      --gtest_brief=1 --gtest_filter='Gpu.EveryOpMatchesTheReference:Gpu.AGraph*' || status=1
+    "$sanitizer" --tool $tool "${only[@]}" --report-api-errors no --error-exitcode 1 \
+      "$bin/unseen-tests" --gtest_brief=1 \
+      --gtest_filter='Gpu.EveryOpMatchesTheReference:Gpu.AGraph*' || status=1
   done
   return $status
 }
@@ -50,8 +53,8 @@ if [ "${1:-}" = -- ]; then
 fi
 
 "$bin/unseen" --version || exit
-if ! "$bin/unseen" doctor --gpu --no-self-check > /dev/null; then
-  echo 'Nothing was checked, because there is no GPU.' >&2
+if ! found=$("$bin/unseen" doctor --gpu --no-self-check 2>&1); then
+  printf '%s\nNothing was checked, because no GPU can be used.\n' "$found" >&2
   exit 1
 fi
 
