@@ -25,12 +25,14 @@ std::vector<int> parameters_of(const Task& task) {
 // Wraps the statements as a kernel, named for what it is.
 void complete(Launch& launch, const Plan& plan, const Task& task, const char* kind,
               const char* header, const std::string& statements) {
+  // A routine's threads pass values to each other through its output.
+  const char* const promise = std::holds_alternative<op::Routine>(task.work) ? "" : " __restrict__";
   std::string parameters;
   for (size_t i = 0; i < launch.buffers.size(); ++i)
     parameters +=
-        fmt::format("    {}{}* __restrict__ b{},\n",
+        fmt::format("    {}{}*{} b{},\n",
                     std::ranges::count(task.writes, launch.buffers[i]) > 0 ? "" : "const ",
-                    type_name(plan.buffers[launch.buffers[i]].type), i);
+                    type_name(plan.buffers[launch.buffers[i]].type), promise, i);
   const std::string rest = fmt::format("(\n{}    float* workspace, unsigned* tickets) {{\n{}}}\n",
                                        parameters, statements);
   launch.name = fmt::format("{}_{:.16}", kind, content_hash(rest));

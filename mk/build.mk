@@ -15,15 +15,14 @@ RESOURCES := $(call files,$(LAYERS),*.toml) $(call files,$(LAYERS),*.css) \
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o) $(BUILD)/resources.o
 
 # Code that records graphs or handles files gains nothing from a slow build; the loops do.
-OPTIMISE := -O1
-$(BUILD)/cpu/%.o: OPTIMISE := -O3 -fno-math-errno -fno-trapping-math -fno-strict-aliasing
-$(BUILD)/data/%.o $(BUILD)/detect/%.o: OPTIMISE := -O2
-$(BUILD)/apps/%.o $(BUILD)/tests/%.o: OPTIMISE := -O0
+LEVEL := O1
+$(BUILD)/data/%.o $(BUILD)/detect/%.o: private LEVEL := O2
+$(BUILD)/cpu/%.o: private LEVEL := O3 -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE := -std=c++20 -fopenmp -I. $(LIBRARY_FLAGS) $(CPPFLAGS)
 SANITIZER := $(if $(SANITIZE),-g1 -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) $(SANITIZER) $(OPTIMISE) $(CXXFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -$(LEVEL) $(CXXFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CXX) -fopenmp $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY_LINKS) -o $@
 
 # Rewrites the target only when its text changes, so that what depends on it is rebuilt only then.
@@ -46,9 +45,18 @@ $(BUILD)/flags: found
 $(BUILD)/contents: found
 	@$(call remember,$(SOURCES) $(RESOURCES) $(LIBRARY_LINKS))
 
-$(BUILD)/%.o: %.cpp $(BUILD)/flags
+# This saves a third of the build. GCC crashes on a header made at another level, so each has its
+# own. cpu/ goes without, because it declares some of <math.h> its own way.
+PRECOMPILED = -include $(BUILD)/$(LEVEL)/precompiled.h
+$(BUILD)/cpu/%.o: private PRECOMPILED :=
+.PRECIOUS: $(BUILD)/%/precompiled.h.gch
+$(BUILD)/%/precompiled.h.gch: private LEVEL = $*
+$(BUILD)/%/precompiled.h.gch: mk/precompiled.h $(BUILD)/flags
+	@mkdir -p $(@D) && cp $< $(@D) && $(COMPILE)
+
+$(BUILD)/%.o: %.cpp $(BUILD)/O1/precompiled.h.gch $(BUILD)/O2/precompiled.h.gch
 	@mkdir -p $(@D) && echo '  compile $<'
-	@$(COMPILE)
+	@$(COMPILE) $(PRECOMPILED)
 
 $(BUILD)/resources.cpp: $(RESOURCES) $(BUILD)/contents mk/embed.sh
 	@mk/embed.sh $(RESOURCES) > $@

@@ -42,6 +42,7 @@ MISSING := $(strip \
 
 pkg_config = $(shell pkg-config $1 $(filter-out -l%,$(MODULES)) 2>/dev/null)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags))
+LIBRARY_FLAGS += -DFMT_DEPRECATED_HEAVY_CORE  # without it, fmt 12's core.h has no fmt::format
 LIBRARY_LINKS := $(call pkg_config,--libs) $(filter -l%,$(MODULES))
 
 # Optional: `make ONEDNN=no` or `make CUDA=no` leaves one out though it is installed.

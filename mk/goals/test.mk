@@ -1,7 +1,9 @@
 # `make test` runs every test; `make test ONLY='Options.*'` takes a GoogleTest filter.
 TEST_SOURCES := $(call usable,$(filter-out tests/fuzz/%,$(call files,tests,*.cpp)))
 TEST_OBJECTS := $(TEST_SOURCES:%.cpp=$(BUILD)/%.o)
-$(BUILD)/tests/cuda/%.o: WARNINGS += -Wno-unknown-pragmas  # CUDA's, in kernel source
+$(BUILD)/tests/%.o: private LEVEL := O0
+$(BUILD)/tests/cuda/%.o: private WARNINGS += -Wno-unknown-pragmas  # CUDA's, in kernel source
+$(TEST_OBJECTS): $(BUILD)/O0/precompiled.h.gch
 
 $(BIN)/unseen-tests: $(TEST_OBJECTS) $(OBJECTS)
 	@mkdir -p $(@D) && echo '  link    $@'
