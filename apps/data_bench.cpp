@@ -56,7 +56,7 @@ class BenchData : public Command {
 };
 
 const RegisterCommand<BenchData> registered{"bench data",
-                                            "time the first and the cached load of sets",
+                                            "Time the first and the cached load of sets",
                                             "unseen bench data cifar10 --labelled"};
 
 }  // namespace

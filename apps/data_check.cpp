@@ -100,7 +100,7 @@ class DataCheck : public Command {
 };
 
 const RegisterCommand<DataCheck> registered{
-    "data check", "count images, find unreadable files and duplicates, draw a contact sheet",
+    "data check", "Count images, find unreadable files and duplicates, draw a contact sheet",
     "unseen data check ./parts ./defects --sheet sheet.png"};
 
 }  // namespace

@@ -41,7 +41,7 @@ class DataExport : public Command {
 };
 
 const RegisterCommand<DataExport> registered{
-    "data export", "write the pixels that the network would be given",
+    "data export", "Write the pixels that the network would be given",
     "unseen data export cifar10:train --out images.npy --labels labels.npy"};
 
 }  // namespace

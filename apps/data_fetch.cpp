@@ -79,9 +79,9 @@ class DataFetch : public Command {
   DataSettings settings_;
 };
 
-const RegisterCommand<DataList> list{"data list", "show the known sets, and which of them are here",
+const RegisterCommand<DataList> list{"data list", "Show the known sets, and which of them are here",
                                      "unseen data list --data-dir ~/data"};
-const RegisterCommand<DataFetch> fetching{"data fetch", "download known sets",
+const RegisterCommand<DataFetch> fetching{"data fetch", "Download known sets",
                                           "unseen data fetch cifar10 sa-paper"};
 
 }  // namespace

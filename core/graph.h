@@ -110,7 +110,7 @@ struct Convolution {
 
   // The pass's two inputs and its output, rearranged as (x, w, y).
   template <class T>
-  std::array<T, 3> as_xwy(T first, T second, T out) const {
+  std::array<T, 3> as_xwy(const T& first, const T& second, const T& out) const {
     if (pass == Pass::forward) return {first, second, out};
     if (pass == Pass::input_gradient) return {out, second, first};
     return {first, out, second};

@@ -32,7 +32,7 @@ UNSEEN_PORTABLE Real combine(Formula how, Real a, Real b) {
 float identity(Formula how) { return how == Formula::add ? 0 : -HUGE_VALF; }
 
 UNSEEN_VECTORISED void accumulate(Formula how, float* lanes, const float* values, int64_t count) {
-  if (how == Formula::add) {
+  if (how == Formula::add) {  // NOLINT(bugprone-branch-clone): it cannot see into the pragmas
 #pragma omp simd
     for (int64_t i = 0; i < count; ++i) lanes[i] += values[i];
   } else {

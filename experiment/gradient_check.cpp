@@ -66,7 +66,6 @@ double departure(const std::vector<double>& found, const std::vector<double>& ex
 
 Tensor loss_for_autograd(const Rehearsal& rehearsal, const Specimen& specimen) {
   const IgnoreStatedGradients ignore;
-  const HoldStoppedValues hold;
   return rehearsal.loss(specimen);
 }
 
@@ -74,6 +73,8 @@ Tensor loss_for_autograd(const Rehearsal& rehearsal, const Specimen& specimen) {
 
 std::vector<GradientCheck> check_gradients(const Rehearsal& rehearsal, const Specimen& specimen) {
   const auto [names, sources] = sources_of(rehearsal, specimen.outputs);
+  // All three are then taken at the same point, however a stopped value was rounded.
+  const HoldStoppedValues hold;
   const Tensor plain = loss_for_autograd(rehearsal, specimen);
   const Tensors running = gradients_where_reached(rehearsal.loss(specimen), sources);
   const Tensors automatic = gradients_where_reached(plain, sources);

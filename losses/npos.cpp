@@ -41,7 +41,7 @@ struct NonParametricOutliers : PrototypeLoss {
   bool changes_at(int64_t epoch) const override { return epoch == synthesis.first_epoch(); }
 
   // φ of every candidate, as [classes, picks, draws].
-  Tensor judge(const Candidates& candidates) const {
+  Tensor judge(const OutlierCandidates& candidates) const {
     const Tensor of_picks = head->first(reshape(candidates.picks, {-1, candidates.picks.size(2)}));
     const Tensor of_noise = matmul(candidates.noise, transpose(head->first.weight));
     const Tensor hidden = relu(unsqueeze(of_picks, 1) + of_noise);
@@ -51,11 +51,13 @@ struct NonParametricOutliers : PrototypeLoss {
 
   Tensor term(const Pass& pass) const override {
     const ClassQueues& queues = synthesis.queues();
-    const Tensor h = features(pass), loss = prototype_terms(pass);
+    const Tensor h = features(pass);
+    Tensor loss = prototype_terms(pass);
     if (pass.mode.updates_statistics) queues.push(stop_gradient(h), pass.labels());
     if (pass.context.epoch < synthesis.first_epoch()) return loss;
 
-    const Candidates candidates = at_edges(queues.entries(), pass.context.random.fork("npos"));
+    const OutlierCandidates candidates =
+        at_edges(queues.entries(), pass.context.random.fork("npos"));
     const Tensor weights =
         candidates.is_kept * unsqueeze(synthesis.gives_outliers(pass.context), 2);
     return loss + outlier_weight * mean_with_outliers(softplus(-(*head)(h)),

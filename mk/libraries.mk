@@ -25,7 +25,7 @@ LIBRARIES := \
   stb/stb_image.h:libstb-dev:stb
 
 OTHER_PACKAGES := g++ make pkg-config libdnnl-dev libgtest-dev libgmock-dev dataset-fashion-mnist
-LINT_PACKAGES := clang-format-19 clang-tidy-19 libomp-19-dev python3-venv
+LINT_PACKAGES := clang-format-19 clang-tidy-22 libomp-22-dev python3-venv
 
 field = $(word $1,$(subst :, ,$2))
 PACKAGES := $(foreach entry,$(LIBRARIES),$(call field,2,$(entry))) $(OTHER_PACKAGES)

@@ -24,7 +24,9 @@ def run_json(command: list[str]) -> Figures:
 def contests(args: argparse.Namespace) -> list[tuple[str, list[list[str]]]]:
     """Each precision of ours, with the ways of running PyTorch that it is up against."""
     if args.device == "cpu":
-        return [("fp32", [["stock"]]), ("bf16", [["graph"], *([["tuned"]] * args.thorough)])]
+        has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+        in_bf16 = ("bf16", [["graph"], *([["tuned"]] * args.thorough)])
+        return [("fp32", [["stock"]]), *([in_bf16] * has_bf16)]
     slow_to_start = [
         ["tuned", "--all-engines"],
         ["tuned", "--compile-mode", "max-autotune-no-cudagraphs"],

@@ -76,8 +76,8 @@ class Run:
         record = json.loads((folder / "result.json").read_text())
         self.settings, self.problem = record["settings"], record["problem"]
         self.scratch, self.data_flags = scratch, data_flags
-        kind = {"convnet": ConvNet, "resnet18": ResNet18}[self.settings["model"]]
-        self.network = kind(len(self.problem["classes"]))
+        kind = ConvNet if self.settings["model"] == "convnet" else ResNet18
+        self.network: ConvNet | ResNet18 = kind(len(self.problem["classes"]))
         self.network.load_state_dict(load_file(folder / "model.safetensors"))
         self.network.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 

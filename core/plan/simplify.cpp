@@ -102,6 +102,7 @@ Program simplify(const std::vector<Assignment>& assignments) {
   std::unordered_map<const Node*, int> index;
   for (const Node* node : nodes_under(roots)) {
     std::vector<int> inputs;
+    inputs.reserve(node->inputs.size());
     for (const NodePtr& input : node->inputs) inputs.push_back(index.at(input.get()));
     index[node] = simplifier.add(*node, std::move(inputs));
   }

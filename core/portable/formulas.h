@@ -38,8 +38,10 @@ struct Formulas {
   static UNSEEN_PORTABLE Real divide(Real a, Real b) { return a / b; }
   static UNSEEN_PORTABLE Real multiply_add(Real a, Real b, Real c) { return a * b + c; }
   // A NaN on either side comes through, so that a ReLU cannot hide a run that has diverged.
+  // NOLINTBEGIN(misc-redundant-expression): a != a finds NaN
   static UNSEEN_PORTABLE Real maximum(Real a, Real b) { return a != a ? a : a > b ? a : b; }
   static UNSEEN_PORTABLE Real minimum(Real a, Real b) { return a != a ? a : a < b ? a : b; }
+  // NOLINTEND(misc-redundant-expression)
 
   // Truth is 1 or 0, ready to be multiplied or summed.
   static UNSEEN_PORTABLE Real less(Real a, Real b) { return a < b ? 1 : 0; }
@@ -63,6 +65,7 @@ struct Formulas {
   }
   static UNSEEN_PORTABLE int maximum_int(int a, int b) { return a > b ? a : b; }
   static UNSEEN_PORTABLE int minimum_int(int a, int b) { return a < b ? a : b; }
+  // NOLINTEND(misc-redundant-expression)
   static UNSEEN_PORTABLE Real less_int(int a, int b) { return a < b ? 1 : 0; }
   static UNSEEN_PORTABLE Real less_equal_int(int a, int b) { return a <= b ? 1 : 0; }
   static UNSEEN_PORTABLE Real equal_int(int a, int b) { return a == b ? 1 : 0; }

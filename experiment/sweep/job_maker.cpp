@@ -8,6 +8,7 @@
 #include "detect/detector.h"
 #include "experiment/experiment.h"
 #include "experiment/run_folder.h"
+#include "experiment/sweep/code_hash.h"
 
 namespace unseen::sweeps {
 namespace {
@@ -146,6 +147,8 @@ std::string JobMaker::add_training(Settings settings, const Words& test_sets, Po
                                                       : Inventory::Contents{};
   if (!id || !outliers)
     point.left_out = fmt::format("{} is absent", id ? run.outliers : run.data_name);
+  else if (!run.pretrained.empty() && !exists(Path(run.pretrained)))
+    point.left_out = run.pretrained + " is absent";
   if (!point.left_out.empty()) {
     const int64_t guess =
         run.data.limit > 0 ? std::min(run.data.limit, kCifarImages) : kCifarImages;
@@ -164,8 +167,10 @@ std::string JobMaker::add_training(Settings settings, const Words& test_sets, Po
     start = job.after = add_training(baseline, test_sets, point);
     settings["from"] = {context_.store.folder(job.after)};
   }
-  job.name = readable_name(run) + "-" +
-             Invocation("train", settings, context_.read).hash({id->hash, outliers->hash, start});
+  if (!run.pretrained.empty()) start += content_hash(read_file(run.pretrained));
+  const Words inputs{id->hash, outliers->hash, start, loss_code_hash(run.loss_name),
+                     model_code_hash(run.model)};
+  job.name = readable_name(run) + "-" + Invocation("train", settings, context_.read).hash(inputs);
 
   // A run that has begun resumes only with the test sets that it began with.
   const Path folder = context_.store.folder(job.name), begun = folder / "run.json";

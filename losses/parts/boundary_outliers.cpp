@@ -57,7 +57,7 @@ BoundaryOutliers::BoundaryOutliers(Options& options)
   require(kept <= draws, "--kept {} is more than the {} of --draws", kept, draws);
 }
 
-Candidates BoundaryOutliers::operator()(const Tensor& entries, Random random) const {
+OutlierCandidates BoundaryOutliers::operator()(const Tensor& entries, Random random) const {
   const int64_t length = entries.size(1), count = std::min(picks, length);
   // An entry is its own first neighbour.
   const int64_t k = share_of(length, neighbour_share, 2);

@@ -10,7 +10,7 @@ namespace unseen {
 
 // Candidate (class, pick, draw) is picks[class, pick] + noise[draw]. They are never formed: all
 // that is done with them is linear at first, and so can be done to the two parts.
-struct Candidates {
+struct OutlierCandidates {
   Tensor picks;    // [classes, picks, width]
   Tensor noise;    // [draws, width]
   Tensor is_kept;  // [classes, picks, draws]
@@ -23,7 +23,7 @@ struct BoundaryOutliers {
   explicit BoundaryOutliers(Options& options);
 
   // From queues [classes, length, width].
-  Candidates operator()(const Tensor& entries, Random random) const;
+  OutlierCandidates operator()(const Tensor& entries, Random random) const;
 };
 
 }  // namespace unseen

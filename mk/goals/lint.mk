@@ -16,7 +16,7 @@ lint-format:
 # The object file is rebuilt whenever the source or one of its headers changes.
 $(BUILD)/%.tidy: %.cpp $(BUILD)/%.o .clang-tidy
 	@echo '  tidy    $<'
-	@clang-tidy-19 --quiet $< -- $(LANGUAGE) > $@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy-22 --quiet $< -- $(LANGUAGE) > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 build/python/bin/ruff:

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/error.h"
 #include "base/progress.h"
 #include "experiment/checkpoint.h"
 #include "experiment/training_log.h"

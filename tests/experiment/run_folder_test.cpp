@@ -30,7 +30,7 @@ TEST_F(Refusal, NonsenseIsRefusedBeforeAnyWork) {
     EXPECT_THAT(train("run", {flag}), Fails(HasSubstr(cause)));
   Words one_class = command("run");
   one_class[4] += ":0";
-  EXPECT_THAT(run_program(one_class), Fails(HasSubstr("one class")));
+  EXPECT_THAT(run_program(one_class), Fails(HasSubstr("training needs two or more")));
   EXPECT_FALSE(exists(dir / "run"));
 }
 

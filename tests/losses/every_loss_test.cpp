@@ -10,7 +10,8 @@ INSTANTIATE_TEST_SUITE_P(Losses, EveryLoss, ::testing::ValuesIn(Registry<LossEnt
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryLoss, GradientMatchesFiniteDifferences) {
-  Rehearsal rehearsal(loss_named(GetParam()));
+  Options few_candidates(Options::Given{{"draws", {"12"}}});  // NPOS's 600 would take a minute
+  Rehearsal rehearsal(make_loss(GetParam(), few_candidates));
   rehearsal.run_to(kShareBeforeChecks);
   for (const BatchKind& kind : batch_kinds()) {
     const std::vector<GradientCheck> checks = check_gradients(rehearsal, rehearsal.specimen(kind));

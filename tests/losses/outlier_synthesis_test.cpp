@@ -103,7 +103,7 @@ double remoteness(Row point, const Matrix& entries, int64_t k) {
 }
 
 // Every one, in the order of `is_kept`.
-Matrix formed(const Candidates& candidates) {
+Matrix formed(const OutlierCandidates& candidates) {
   const int64_t width = candidates.noise.size(1);
   return matrix_of(reshape(unsqueeze(candidates.picks, 2) + candidates.noise, {-1, width}));
 }
@@ -111,7 +111,7 @@ Matrix formed(const Candidates& candidates) {
 TEST(BoundaryOutliers, AreTheMostRemoteAroundRemoteEntries) {
   Options options(Options::Given{{"draws", {"12"}}, {"noise", {"0.5"}}});
   const Tensor entries = evaluate(Random(0, "entries").normal({3, 20, 6}) + 1);
-  const Candidates candidates = BoundaryOutliers(options)(entries, Random(0, "outliers"));
+  const OutlierCandidates candidates = BoundaryOutliers(options)(entries, Random(0, "outliers"));
   const Matrix picks = matrix_of(reshape(candidates.picks, {6, 6})), points = formed(candidates);
   const Vector is_kept = matrix_of(candidates.is_kept).values;
 
@@ -174,17 +174,17 @@ TEST(Npos, MatchesItsFormula) {
   const Options::Given few{{"draws", {"9"}}};
   expect_formula("npos", few, [&](const Known& known) {
     Options options(few);
-    const Candidates candidates = BoundaryOutliers(options)(AfterPush(known).queues.entries(),
-                                                            Random(0, "specimen").fork("npos"));
+    const OutlierCandidates candidates = BoundaryOutliers(options)(
+        AfterPush(known).queues.entries(), Random(0, "specimen").fork("npos"));
     const Matrix points = formed(candidates);
     const std::vector<float> is_kept = candidates.is_kept.values();
     Matrix outliers;
     for (int64_t i = 0; i < points.rows; ++i)
       if (is_kept[i] > 0) outliers.append(points.row(i));
     EXPECT_GE(outliers.rows, known.classes * 2 * 3);
-    const auto surprise = [&](const Matrix& points, double sign) {
-      const Vector verdicts = perceptron(known, "method.head", points).values;
-      return sum_over(0, points.rows,
+    const auto surprise = [&](const Matrix& rows, double sign) {
+      const Vector verdicts = perceptron(known, "method.head", rows).values;
+      return sum_over(0, rows.rows,
                       [&](int64_t i) { return log_sum_exp(Vector{0, -sign * verdicts[i]}); });
     };
     const Matrix mu = moved_prototypes(known, 0.5);

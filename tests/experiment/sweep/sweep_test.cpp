@@ -3,6 +3,7 @@
 #include "apps/command.h"
 #include "base/resources.h"
 #include "experiment/report/views.h"
+#include "experiment/sweep/code_hash.h"
 #include "experiment/sweep/plan.h"
 #include "experiment/sweep/process.h"
 #include "tests/support/support.h"
@@ -64,6 +65,23 @@ TEST_F(Sweeping, ARunIsKnownByItsResolvedSettings) {
   EXPECT_EQ(usual,
             run_of(kSmall + "loss = 'sa'\nevaluate.ood = 'gaussian'\nevaluate.detectors = 'knn'"));
   EXPECT_NE(usual, run_of(kSmall + "loss = 'sa'\nalpha = 0.3"));
+}
+
+TEST(CodeHash, FollowsTheFormulaAndNotTheName) {
+  EXPECT_EQ(loss_code_hash("oe"), loss_code_hash("ce+0.5*oe"));
+  EXPECT_NE(loss_code_hash("oe"), loss_code_hash("ce+0.4*oe"));
+  EXPECT_NE(loss_code_hash("sa"), loss_code_hash("msmi"));
+  EXPECT_NE(model_code_hash("convnet"), model_code_hash("efficientnet"));
+}
+
+TEST_F(Sweeping, ARunIsKnownByTheWeightsThatItStartsFrom) {
+  const std::string text =
+      kSmall + fmt::format("loss = 'ce'\npretrained = '{}'", (scratch / "start").string());
+  EXPECT_THAT(plan(text).record.points.at(0).left_out, HasSubstr("start is absent"));
+  write_file(scratch / "start", "one");
+  const std::string first = run_of(text);
+  write_file(scratch / "start", "two");
+  EXPECT_NE(run_of(text), first);
 }
 
 TEST_F(Sweeping, ARunIsKnownByItsData) {
