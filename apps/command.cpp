@@ -89,7 +89,13 @@ void run(const std::string& name, const Words& words) {
   } catch (const CLI::CallForHelp&) {
     return fmt::print("{}", parser.help());
   }
-  reject_unknown_flags(parser.remaining(), settings);
+  try {
+    reject_unknown_flags(parser.remaining(), settings);
+  } catch (const Error& error) {
+    if (!is_flag(words[0]) || settings.empty() || !settings[0].positional) throw;
+    fail("{}\nFlags that depend on the {} are known only if it comes first.", error.what(),
+         settings[0].name);
+  }
 
   Options::Given given;
   for (size_t i = 0; i < settings.size(); ++i)
@@ -121,6 +127,8 @@ int run_command_line(int argc, char** argv) {
   try {
     Words words(argv + 1, argv + argc);
     if (std::filesystem::path(argv[0]).filename() == "train") words.insert(words.begin(), "train");
+    for (std::string& word : words)  // CLI11 would take the folder [new] for a list
+      if (word.starts_with('[') && std::filesystem::exists(word)) word.insert(0, "./");
     dispatch(words);
     require(std::fflush(stdout) == 0, "cannot write to standard output");
     return 0;

@@ -62,7 +62,7 @@ SweepRunner::SweepRunner(Options& options)
       devices_(
           options.list("device", {}, "cpu, or cuda:0 cuda:1 ...; by default every visible GPU")),
       per_device_(options.integer("per-device", 0,
-                                  "runs that share a device; 0 to measure what pays", {1, 256})),
+                                  "runs that share a device; 0 to measure what pays", {0, 256})),
       dry_run_(
           options.flag("dry-run", false, "list the runs, the absent data and the time needed")),
       on_slurm_(options.flag("slurm", false,

@@ -189,7 +189,7 @@ Selection::TrainAndTest Selection::for_training() const {
   Listing train = listing_of(has("train") ? "train" : has(kWhole) ? kWhole : usual_split());
   require(train.classes.size() >= 2,
           "{} has {} class(es), and training needs two or more: put each class in a folder of its "
-          "own, or give a list, a CSV file or an .npz with labels",
+          "own, or give a list, an .npz with labels, or a CSV file with a column named label",
           set_, train.classes.size());
   drop_unlabelled(train);
   Listing test = held_out_from(train);

@@ -16,10 +16,18 @@ std::string_view image_bytes(const ImageSet& set, int64_t row) {
   return {static_cast<const char*>(all) + row * size, static_cast<size_t>(size)};
 }
 
-ImageSet load_pool(const Configuration& configuration, int64_t training_count) {
-  const int64_t wanted = configuration.recipe.pool_size(training_count);
+void note_skipped(RunData& data, const ImageSet& set) {
+  for (size_t i = 0; i < set.skipped.size(); ++i) data.skipped[set.skipped[i]] = set.skip_causes[i];
+}
+
+ImageSet load_pool(const Configuration& configuration, RunData& data) {
+  const int64_t training_count = data.id.train.count;
+  Recipe fitted = configuration.recipe;  // as the run will record it
+  fitted.batch = std::min(fitted.batch, training_count);
+  const int64_t wanted = fitted.pool_size(training_count);
   if (wanted == 0) return {};
   const ImageSet all = load_images(configuration.outliers, configuration.data, Fetch::kYes);
+  note_skipped(data, all);
   if (all.count < wanted)
     fmt::print(stderr,
                "{} has only {} of the {} outliers asked for, so they will come round more often\n",
@@ -46,7 +54,9 @@ RunData load_run_data(const Configuration& configuration) {
   if (const auto& own = configuration.recipe.cifar_normalisation;
       own && (configuration.data_name == "cifar10" || configuration.data_name == "cifar100"))
     data.id.normalisation = *own;
-  data.pool = load_pool(configuration, data.id.train.count);
+  note_skipped(data, data.id.train);
+  note_skipped(data, data.id.test);
+  data.pool = load_pool(configuration, data);
 
   const bool is_chosen = !configuration.ood.empty();
   const Words usual = configuration.recipe.is_from_oer_poster ? oer_poster_sets() : sa_paper_sets();
@@ -55,7 +65,9 @@ RunData load_run_data(const Configuration& configuration) {
       data.absent_ood.push_back(name);
       continue;
     }
-    ImageSet set = without_pool(load_images(name, configuration.data), data.pool);
+    const ImageSet loaded = load_images(name, configuration.data);
+    note_skipped(data, loaded);
+    ImageSet set = without_pool(loaded, data.pool);
     require(std::ranges::count(data.ood, set.name, &ImageSet::name) == 0,
             "two OOD sets are named {}: rename or link one of them", set.name);
     require(set.count > 0 || !is_chosen,

@@ -10,6 +10,7 @@ struct RunData {
   ImageSet pool;              // the training outliers; none for a method that uses none
   std::vector<ImageSet> ood;  // without the pool's images
   Words absent_ood;           // of the default sets
+  Facts skipped;              // the files that --skip-bad passed over, and why
 
   // Each set's hash, by its role.
   Json hashes() const;

@@ -15,4 +15,8 @@ struct StoredRun {
   std::unique_ptr<Network> network;
 };
 
+// The settings, with the relative paths of sets made to lead from where the record's command was
+// typed, if those sets are still there.
+Json with_whole_paths(Json settings, const Json& record);
+
 }  // namespace unseen

@@ -100,7 +100,12 @@ void label_from_manifest(Listing& pictures, const Place& folder, const Entries& 
   for (const std::string& text : texts) {
     const auto manifest = manifest_or_nothing(folder / text);
     const Listing listed = manifest ? manifest->everything() : Listing{};
-    if (listed.labels().size() != pictures.items.size()) continue;
+    if (listed.labels().size() != pictures.items.size()) {
+      if (!listed.labels().empty())
+        fmt::print(stderr, "{} labels {} images and its folder has {}, so it is not used\n", text,
+                   listed.labels().size(), pictures.items.size());
+      continue;
+    }
     std::map<Path, std::string> class_of;
     for (const Item& item : listed.items)
       class_of[item.file().lexically_normal()] = listed.classes[item.label];

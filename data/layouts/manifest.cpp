@@ -115,12 +115,22 @@ size_t label_column(const TableRow& header) {
 
 struct Columns {
   size_t label = kNoColumn, split = kNoColumn;
+  bool is_label_unclear = false;
 };
+
+bool is_split_word(const std::string& text) {
+  const std::string word = lower_case(text);
+  return word == "train" || word == "test" || word == "val";
+}
 
 Columns find_columns(const TableRow& header, const TableRow& first, size_t path) {
   Columns columns{label_column(header),
                   column_named(header, {"split", "subset", "set", "partition"})};
-  if (columns.label != kNoColumn) return columns;
+  if (columns.label != kNoColumn) {
+    for (size_t column = 0; columns.split == kNoColumn && column < first.cells.size(); ++column)
+      if (column != columns.label && is_split_word(first.cells[column])) columns.split = column;
+    return columns;
+  }
   // Otherwise it is the only other column or, without a header, the one after the paths.
   std::vector<size_t> others;
   for (size_t column = 0; column < first.cells.size(); ++column) {
@@ -131,6 +141,8 @@ Columns find_columns(const TableRow& header, const TableRow& first, size_t path)
     columns.label = others[0];
   else if (header.cells.empty() && !others.empty())
     columns.label = path + 1;
+  else
+    columns.is_label_unclear = !others.empty();
   return columns;
 }
 
@@ -169,7 +181,8 @@ Source read_rows(const Reading& reading) {
   }
   Source source;
   for (auto& [name, part] : parts) {
-    if (columns.label == kNoColumn) part.classes = class_of_each(part.paths);
+    if (columns.label == kNoColumn && !columns.is_label_unclear)
+      part.classes = class_of_each(part.paths);
     Listing listing = Listing::of_files(reading.base, std::move(part.paths));
     listing.set_labels(part.classes);
     source.splits[parts.size() == 1 ? kWhole : name] = [listing] { return listing; };

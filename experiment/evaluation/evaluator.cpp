@@ -6,6 +6,7 @@
 
 #include "data/load.h"
 #include "experiment/evaluation/kept_features.h"
+#include "experiment/run_folder.h"
 #include "experiment/stored_run.h"
 #include "models/import/foreign_weights.h"
 
@@ -36,7 +37,17 @@ void override_channels(std::array<float, 3>& channels, const std::vector<double>
 }
 
 Options::Given settings_of(const StoredRun& run) {
-  return Options::from_json(run.result->at("settings")).given();
+  return Options::from_json(with_whole_paths(run.result->at("settings"), *run.result)).given();
+}
+
+// Sets count by their pixels and not by their names. Each seed may start from its own baseline.
+std::string recipe_of(const StoredRun& run) {
+  Json recipe = run_identity(*run.result);
+  for (const char* key : {"seed", "device", "data", "outliers", "ood", "baseline images"})
+    recipe.erase(key);
+  for (const auto& [role, hash] : run.result->at("data_hashes").items())
+    if (role.starts_with("ood.")) recipe.erase(role + " images");
+  return recipe.dump();
 }
 
 }  // namespace
@@ -115,6 +126,7 @@ Evaluation Evaluator::of_run(const Path& folder) const {
   Evaluation found = Examination(subject, protocol, exam_, &kept).run();
   found.source = folder;
   found.method = configuration.loss_name + " " + configuration.model;
+  found.recipe = recipe_of(run);
   found.seed = configuration.seed;
   const Json& hashes = run.result->at("data_hashes");
   if (hashes.at("train") != protocol.train.hash || hashes.at("test") != protocol.test.hash)

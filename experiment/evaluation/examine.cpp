@@ -20,6 +20,20 @@ void write_vector(const Path& file, const std::vector<Number>& values) {
   write_npy(file, {std::ssize(values)}, values.data());
 }
 
+// Scores that an earlier export made for other rows would no longer line up with the features.
+void write_rows(const Path& folder, const std::string& set, const RowList& rows) {
+  const Path file = folder / (set + ".rows.npy");
+  const std::vector<double> earlier =
+      exists(file) ? read_npy(file).values() : std::vector<double>{};
+  if (std::ranges::equal(earlier, rows)) return;
+  for (const std::string& part : Detectors::names())
+    remove(folder / fmt::format("{}.{}.npy", set, part));
+  if (rows.empty())
+    remove(file);
+  else
+    write_vector(file, rows);
+}
+
 void write_features(const Path& folder, const std::string& name, const Features& set) {
   write_npy(folder / (name + ".features.npy"), {set.count(), set.features.columns},
             set.features.values.data());
@@ -130,12 +144,15 @@ void Examination::export_sets() {
     const OodSet& set = protocol_.ood[i];
     const std::string name = export_name(set.role.name);
     write_features(folder, name, ood_[i]);
-    if (!set.source_rows.empty()) write_vector(folder / (name + ".rows.npy"), set.source_rows);
+    write_rows(folder, name, set.source_rows);
   }
 }
 
 Evaluation Examination::run() {
-  Evaluation found{.own_detector = subject_.own_detector(), .absent = protocol_.absent};
+  Evaluation found{.test_hash = protocol_.test.hash,
+                   .own_detector = subject_.own_detector(),
+                   .absent = protocol_.absent,
+                   .skipped = protocol_.skipped};
   const Words names = chosen_detectors(found.notes);
 
   test_ = id_features("test", protocol_.test);

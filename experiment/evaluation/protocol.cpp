@@ -10,8 +10,6 @@
 namespace unseen {
 namespace {
 
-const std::string& name_of_set(const OodSet& set) { return set.role.name; }
-
 void keep_rows(OodSet& set, const RowList& rows) {
   if (std::ssize(rows) == set.images.count) return;
   set.images = rows_of(set.images, rows);
@@ -48,8 +46,7 @@ ValidationCut cut_validation(int64_t count) {
   RowList rows(count);
   std::iota(rows.begin(), rows.end(), 0);
   const int64_t size = std::clamp<int64_t>(count / 10, 1, 1000);
-  std::mt19937_64
-      random;  // NOLINT: the standard fixes this sequence, as it does not std::shuffle's
+  std::mt19937_64 random;  // the standard fixes this sequence, as it does not std::shuffle's
   for (int64_t i = 0; i < size; ++i) std::swap(rows[i], rows[i + random() % (count - i)]);
   ValidationCut cut{{rows.begin(), rows.begin() + size}, {rows.begin() + size, rows.end()}};
   std::ranges::sort(cut.validation);
@@ -61,7 +58,8 @@ Protocol::Protocol(const RunData& data, TrainedOn known)
     : train(data.id.train),
       test(data.id.test),
       trained_on(std::move(known)),
-      absent(data.absent_ood) {
+      absent(data.absent_ood),
+      skipped(data.skipped) {
   if (trained_on.train.empty()) trained_on.train = fingerprints_of(train);
   for (const ImageSet& images : data.ood) {
     const RowList unseen = rows_not_in(fingerprints_of(images), trained_on.pool);
@@ -87,12 +85,14 @@ void Protocol::reserve_for_tuning(const std::string& set, const DataSettings& se
   const auto unsuitability = [](const OodSet& one) {
     return std::tuple(one.role.is_noise, !one.role.is_seen, one.role.name != "tinyimagenet");
   };
-  const auto tested = set.empty() ? std::ranges::min_element(ood, {}, unsuitability)
-                                  : std::ranges::find(ood, set_name(set), name_of_set);
-  if (tested == ood.end()) {
-    ood_validation = load_images(set, settings);
-    return;
+  auto tested = std::ranges::min_element(ood, {}, unsuitability);
+  if (!set.empty()) {  // matched by its pixels, since two folders may share a name
+    const Fingerprints named = fingerprints_of(ood_validation.emplace(load_images(set, settings)));
+    tested = std::ranges::find_if(ood, [&](const OodSet& one) {
+      return rows_not_in(fingerprints_of(one.images), named).empty();
+    });
   }
+  if (tested == ood.end()) return;
   const ValidationCut cut = cut_validation(tested->images.count);
   ood_validation = rows_of(tested->images, cut.validation);
   keep_rows(*tested, cut.rest);

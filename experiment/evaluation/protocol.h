@@ -49,6 +49,7 @@ struct Protocol {
   std::vector<OodSet> ood;
   TrainedOn trained_on;
   Words absent;
+  Facts skipped;
 
   // Takes the pool's images out of every OOD set.
   Protocol(const RunData& data, TrainedOn known);

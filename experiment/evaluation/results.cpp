@@ -49,6 +49,7 @@ Json to_json(const Evaluation& evaluation) {
   Json record{{"accuracy", evaluation.accuracy}, {"ece", evaluation.ece}, {"score", leading.name}};
   record.update(to_json(leading, evaluation.sets));
   record["absent_ood"] = evaluation.absent;
+  record["skipped"] = evaluation.skipped;
   record["overlaps"] = Json::array();
   for (const auto& [first, second, count] : evaluation.overlaps)
     record["overlaps"].push_back({{"first", first}, {"second", second}, {"count", count}});
@@ -63,6 +64,9 @@ Words warnings_of(const Evaluation& evaluation) {
   if (!evaluation.absent.empty())
     warnings.push_back(
         fmt::format("Absent, and so not tested: {}.", fmt::join(evaluation.absent, ", ")));
+  if (!evaluation.skipped.empty())
+    warnings.push_back(fmt::format("Skipped: {} file(s) that cannot be decoded, such as {}.",
+                                   evaluation.skipped.size(), evaluation.skipped.begin()->first));
   for (const auto& [first, second, count] : evaluation.overlaps)
     warnings.push_back(fmt::format("Overlap: {} image{} of {} {} also in {}.", count,
                                    count == 1 ? "" : "s", second, count == 1 ? "is" : "are",

@@ -21,12 +21,15 @@ struct DetectorResult {
 struct Evaluation {
   std::string source;  // a run's folder, or a file of weights
   std::string method;  // "sa resnet18"
+  std::string recipe;  // as JSON, all that its other seeds must share
+  std::string test_hash;
   uint64_t seed = 0;
   std::string own_detector;
   double accuracy = 0, ece = 0;
   int64_t test_count = 0;
   std::vector<SetRole> sets;
   Words absent;
+  Facts skipped;
   std::vector<DetectorResult> detectors;
   std::vector<Overlap> overlaps;
   Words notes;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <sstream>
 
+#include "data/layouts/layouts.h"
 #include "data/npy.h"
 #include "data/table.h"
 
@@ -45,14 +46,20 @@ const std::string& cell(const TableRow& row, size_t column) {
   return column < row.cells.size() ? row.cells[column] : kEmpty;
 }
 
-// "0.5 0.7" is a row of numbers, and "my cat.png 0.5" a name and a number.
+// "0.5 0.7" is a row of numbers, and "my cat.png 0.5 3" a name and two numbers.
 Words split_at_spaces(const std::string& line) {
   std::istringstream stream(line);
   Words words(std::istream_iterator<std::string>{stream}, {});
   if (words.size() < 2 || std::ranges::all_of(words, is_number) ||
       std::ranges::none_of(words, is_number))
     return words;
-  return {line.substr(0, line.rfind(words.back())), words.back()};
+  Words cells{line};
+  do {
+    cells[0].erase(cells[0].rfind(words.back()));
+    cells.insert(cells.begin() + 1, words.back());
+    words.pop_back();
+  } while (words.size() > 1 && is_number(words.back()));
+  return cells;
 }
 
 Lines read_lines(std::string_view bytes, bool decimal_comma) {
@@ -108,6 +115,7 @@ TableRow take_heading(Lines& lines, const Columns& numeric) {
   };
   const auto is_heading = [&](const TableRow& row) {
     return row.cells.size() > numeric[0] && !has_number(row, true) &&
+           !layouts::has_image_extension(trimmed(row.cells[0])) &&
            std::none_of(row.cells.begin() + numeric[0], row.cells.end(), is_spoilt_score);
   };
   auto first = std::ranges::find_if(lines, [&](const auto& row) { return has_number(row, false); });
@@ -179,6 +187,15 @@ void require_one_decimal_mark(const Lines& lines, size_t column) {
          cell(*comma, column));
 }
 
+// pandas heads a Series that has no name with a 0.
+void require_no_bare_zero_on_top(const Lines& lines) {
+  const auto has_decimals = [](const TableRow& row) { return !parse_integer(cell(row, 0)); };
+  require(lines.size() < 2 || lines[0].cells != Words{"0"} ||
+              !std::all_of(lines.begin() + 1, lines.end(), has_decimals),
+          "the 0 in line {} may be a heading from pandas; remove it, or write it as 0.0",
+          lines[0].line);
+}
+
 Scores parse_text(std::string_view bytes, const ScoreFileSettings& settings) {
   Lines lines = read_lines(bytes, settings.decimal_comma);
   drop_summary_lines(lines);
@@ -186,6 +203,7 @@ Scores parse_text(std::string_view bytes, const ScoreFileSettings& settings) {
   require(!numeric.empty(), "there are no scores");
   const TableRow heading = take_heading(lines, numeric);
   require(!lines.empty(), "there are no scores");
+  if (heading.cells.empty()) require_no_bare_zero_on_top(lines);
   if (!settings.decimal_comma && settings.column.empty() && heading.cells.size() < 2 &&
       bytes.find(',') != std::string_view::npos && may_be_decimal_commas(lines)) {
     require(heading.cells.size() == 1,

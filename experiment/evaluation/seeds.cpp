@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "detect/statistics.h"
+#include "experiment/run_folder.h"
 
 namespace unseen {
 namespace {
@@ -33,6 +34,11 @@ void require_one_method(const Runs& runs) {
     require(runs[i].method == runs[0].method,
             "{} is {} and {} is {}; to compare two methods, put one after --against",
             runs[0].source, runs[0].method, runs[i].source, runs[i].method);
+    const std::string changed =
+        differences(Json::parse(runs[0].recipe), Json::parse(runs[i].recipe));
+    require(changed.empty(),
+            "{} and {} differ in more than their seeds, so they are not averaged:{}",
+            runs[0].source, runs[i].source, changed);
   }
 }
 
@@ -69,6 +75,8 @@ SeedSummary::SeedSummary(Runs runs, Runs against)
     for (const Evaluation& run : *side) {
       require(std::ranges::equal(run.sets, sets_, {}, &SetRole::name, &SetRole::name),
               "{} has other OOD sets than the first run: name them with --ood", run.source);
+      require(run.test_hash == runs_[0].test_hash, "{} has other ID test images than {}",
+              run.source, runs_[0].source);
       for (size_t i = 0; i < sets_.size(); ++i) sets_[i].is_seen |= run.sets[i].is_seen;
       std::erase_if(detectors_, [&](const std::string& name) { return !find_result(run, name); });
     }

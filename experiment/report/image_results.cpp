@@ -13,6 +13,7 @@
 #include "experiment/report/grouping.h"
 #include "experiment/run_data.h"
 #include "experiment/run_folder.h"
+#include "experiment/stored_run.h"
 #include "experiment/sweep/process.h"
 
 namespace unseen::sweeps {
@@ -28,9 +29,10 @@ std::vector<Number> row_of(const Array& matrix, int64_t row) {
 }
 
 RunData images_of(const Outcome& outcome) {
-  Json settings = read_run_record(outcome.run / "result.json").at("settings");
+  const Json record = read_run_record(outcome.run / "result.json");
+  Json settings = record.at("settings");
   if (!outcome.test_sets.empty()) settings["ood"] = outcome.test_sets;
-  Options options = Options::from_json(settings);
+  Options options = Options::from_json(with_whole_paths(settings, record));
   Configuration configuration(options);
   configuration.data.offline = true;
   configuration.recipe.uses_outliers = false;  // the export says which rows are left

@@ -139,7 +139,22 @@ Results results_of_runs(const Path& folder) {
           fmt::join(sweeps, ", "));
   require(!runs.empty(), "{} holds neither a sweep nor any run", folder.string());
   Results results{{.title = canonical(folder).filename(), .command = "train"}};
-  for (const Path& run : runs) results.outcomes.push_back(outcome_of_run(run, results.axes));
+  std::set<std::string> weights;
+  std::set<Coordinates> places;
+  for (const Path& run : runs) {
+    // A rerun is no further seed. Nor is a run of the same settings by an edited program.
+    const Path file = run / "result.json";
+    Outcome outcome = outcome_of_run(run, results.axes);
+    const std::string hash = exists(file) ? read_run_record(file).value("weights_hash", "") : "";
+    const bool is_new_place = places.insert(outcome.at).second,
+               is_new_result = weights.insert(hash).second;
+    if (!is_new_place && !is_new_result) continue;
+    if (!is_new_place) {
+      outcome.at["run"] = run.filename();
+      add_once(results.axes, "run");
+    }
+    results.outcomes.push_back(std::move(outcome));
+  }
   return results;
 }
 

@@ -53,10 +53,10 @@ double text_width(std::string_view text, double size) {
 
 std::string shortened_to_fit(std::string_view text, double size, double width) {
   if (text_width(text, size) <= width) return std::string(text);
-  size_t end = text.size() - 1;
-  while (end > 0 && (!starts_letter(text[end]) || text_width(text.substr(0, end), size) > width))
-    --end;
-  return std::string(text.substr(0, end)) + "…";
+  // The end is kept, because that is where names such as cifar10:cat and cifar10:dog differ.
+  while (!text.empty() && (!starts_letter(text[0]) || text_width(text, size) > width))
+    text.remove_prefix(1);
+  return "…" + std::string(text);
 }
 
 void Svg::line(const std::vector<Spot>& spots, const Stroke& stroke) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/load.h"
 #include "experiment/report/comparison.h"
 #include "experiment/report/figure.h"
 
@@ -54,6 +55,19 @@ std::vector<FigureView> usual_figures(const Results& results) {
   return figures;
 }
 
+// A sweep that was cut down, or given other sets, may lack some that its file speaks of.
+void require_known_set(const Results& results, const std::string& set) {
+  Words known{"", "*"};
+  for (const auto& [group, members] : results.sweep.groups) known.push_back(group);
+  for (const Outcome& outcome : results.outcomes) {
+    if (outcome.test_sets.empty() && outcome.absent_sets.empty()) return;
+    for (const std::string& each : outcome.test_sets) add_once(known, set_name(each));
+    for (const std::string& each : outcome.absent_sets) add_once(known, each);
+  }
+  if (results.changes.empty() && std::ranges::count(known, set) == 0)
+    fail_unknown("OOD set", set, {known.begin() + 2, known.end()});
+}
+
 void check_view(const Results& results, const View& view, Words axes) {
   std::erase(axes, "");
   for (const auto& [axis, kept] : view.where) axes.push_back(axis);
@@ -64,7 +78,10 @@ void check_view(const Results& results, const View& view, Words axes) {
     for (const std::string& value : kept)
       if (!known.empty() && std::ranges::count(known, value) == 0) fail_unknown(axis, value, known);
   }
-  for (const std::string& measure : view.measures) require_known_metric(Measure(measure));
+  for (const std::string& measure : view.measures) {
+    require_known_metric(Measure(measure));
+    require_known_set(results, Measure(measure).set);
+  }
 }
 
 }  // namespace
@@ -93,6 +110,8 @@ std::vector<FigureView> figures_of(const Results& results) {
 }
 
 void check_views(const Results& results) {
+  for (const auto& [group, members] : results.sweep.groups)
+    for (const std::string& set : members) require_known_set(results, set);
   for (const TableView& table : tables_of(results)) {
     check_view(results, table, joined(table.rows, table.columns));
     compare(results, table);

@@ -125,10 +125,11 @@ Scaling Scaling::read(Options& options) {
   scaling.quick =
       options.flag("quick", false, "a few steps on a few images, to see that all works");
   scaling.as_printed = options.flag("as-printed", false, "follow the paper's text where we do not");
-  options.integer("epochs", 0, "train for this many epochs; 0 for the file's", kPositive);
+  options.integer("epochs", 0, "train for this many epochs; 0 for the file's", kNotNegative);
   options.integer("limit", 0, "keep the first N images of every set; 0 keeps all", kNotNegative);
   for (const char* name : {"epochs", "limit"}) pass_on(scaling.changes, name);
-  scaling.seeds = options.integer("seeds", 0, "how many seeds; 0 for the file's", {1, 1000});
+  if (options.integer("epochs", 0, "") == 0) scaling.changes.erase("epochs");
+  scaling.seeds = options.integer("seeds", 0, "how many seeds; 0 for the file's", {0, 1000});
   for (const std::string& pair : options.list("set", {}, "change any setting: precision=fp32")) {
     const size_t equals = pair.find('=');
     require(equals != std::string::npos, "--set takes NAME=VALUE, not '{}'", pair);

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "data/load.h"
 
 namespace unseen::sweeps {
 namespace {
@@ -158,6 +159,13 @@ FigureView figure_view_of(const toml::table& table) {
           words_under(table, "sets")};
 }
 
+// Results know a folder by its last part.
+Settings groups_of(const toml::table& file) {
+  Settings groups = settings_under(file, "groups");
+  for (auto& [name, sets] : groups) std::ranges::transform(sets, sets.begin(), set_name);
+  return groups;
+}
+
 Sweep sweep_of(const toml::table& file) {
   reject_unknown_keys(file, {"title", "about", "source", "command", "settings", "grid", "method",
                              "case", "as-printed", "quick", "groups", "table", "figure"});
@@ -171,7 +179,7 @@ Sweep sweep_of(const toml::table& file) {
               .methods = list_under(file, "method", method_of),
               .cases = list_under(file, "case", case_of),
               .quick = settings_under(file, "quick"),
-              .groups = settings_under(file, "groups"),
+              .groups = groups_of(file),
               .tables = list_under(file, "table", table_view_of),
               .figures = list_under(file, "figure", figure_view_of)};
   for (const SweepMethod& method : sweep.methods)

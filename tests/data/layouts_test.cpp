@@ -100,6 +100,11 @@ TEST_F(DataLayout, ListsAndManifestsAsPeopleWriteThem) {
   put({{"x.csv",
         "file,label,split\nimg/c.png,y,train\nimg/c.png,x,train\n\"img/a, b.png\",y,Test\n"}});
   EXPECT_THAT(labelled("x.csv").test.labels, ElementsAre(1));
+  put({{"x.csv", "file,label,fold\nimg/c.png,y,train\nimg/c.png,x,train\nimg/c.png,x,test\n"}});
+  EXPECT_THAT(labelled("x.csv").test.labels, ElementsAre(0));
+  put({{"other/d.png", grey_png(3)},
+       {"x.csv", "file,diagnosis,age\nimg/c.png,benign,40\nother/d.png,benign,50\n"}});
+  EXPECT_THAT(error_of([&] { labelled("x.csv"); }), HasSubstr("a column named label"));
   put({{"x.txt", "img/gone.png 0\nimg/c.png 1\n"}});
   EXPECT_THAT(refusal("x.txt"), HasSubstr("gone.png: there is no such file"));
 }

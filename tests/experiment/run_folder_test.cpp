@@ -120,6 +120,14 @@ TEST_F(Rerunning, TheRecordAloneGivesTheSameBytes) {
   EXPECT_NE(unbroken_weights({"--seed=6"}), expected);
 }
 
+TEST_F(Rerunning, ASetSmallerThanTheUsualBatchGivesTheSamePool) {
+  Words words = command("first", {"--epochs=1"});
+  std::erase(words, "--batch=8");
+  ASSERT_EQ(run_program(words).status, 0);
+  const Outcome outcome = run_unseen({"rerun", dir / "first", "--out", dir / "second"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
 TEST_F(Rerunning, WhatStandsInTheWayIsNamed) {
   ASSERT_EQ(train("run").status, 0);
   EXPECT_THAT(rerun("run", "run"), Fails(HasSubstr("the run itself")));

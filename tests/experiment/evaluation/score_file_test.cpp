@@ -30,6 +30,9 @@ TEST(ScoreFile, WhatCanBeReadTwoWaysNeedsASetting) {
   EXPECT_THAT(error_of([&] { read(two); }), HasSubstr("--column"));
   EXPECT_EQ(read(two, {"KNN"}), (Scores{-1, -2}));
   EXPECT_EQ(read(two, {"1"}), (Scores{0.5, 0.7}));
+  const std::string spaced = "a.png 0.9 0\nmy b.png 0.8 3\n";
+  EXPECT_THAT(error_of([&] { read(spaced); }), HasSubstr("--column"));
+  EXPECT_EQ(read("file score class\n" + spaced), (Scores{0.9, 0.8}));
   EXPECT_THAT(error_of([&] { read(commas); }), HasSubstr("--decimal-comma"));
   EXPECT_EQ(read(commas, {.decimal_comma = true}), (Scores{0.5, 1.25}));
   EXPECT_EQ(read(commas, {"2"}), (Scores{5, 25}));
@@ -46,6 +49,8 @@ TEST(ScoreFile, NoRowIsDroppedInSilence) {
       {"0.5\n0.6 0.9\n0.7\n", "line 2"},
       {"score\n#DIV/0!\n2\n3\n", "line 2: '#DIV/0!' is not a number"},
       {"file,score\na,(0.5)\nb,2\nc,3\n", "line 2: '(0.5)' is not a number"},
+      {"a.png,error\nb.png,0.8\nc.png,0.7\n", "line 1: 'error' is not a number"},
+      {"0\n0.91\n0.85\n", "may be a heading"},
       {"score\n", "no scores"},
       {"", "no scores"}};
   for (const auto& [text, message] : cases)

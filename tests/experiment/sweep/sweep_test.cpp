@@ -67,6 +67,12 @@ TEST_F(Sweeping, ARunIsKnownByItsResolvedSettings) {
   EXPECT_NE(usual, run_of(kSmall + "loss = 'sa'\nalpha = 0.3"));
 }
 
+TEST_F(Sweeping, AMisspeltSetInAGroupOrAMeasureIsRefused) {
+  const std::string start = kSmall + "loss = 'ce'\n";
+  EXPECT_THAT(refusal(start + "[groups]\nfar = ['svnh']"), HasSubstr("did you mean 'svhn'"));
+  EXPECT_THAT(refusal(start + "[[table]]\nmeasures = ['svnh/auroc']"), HasSubstr("'svnh'"));
+}
+
 TEST(CodeHash, FollowsTheFormulaAndNotTheName) {
   EXPECT_EQ(loss_code_hash("oe"), loss_code_hash("ce+0.5*oe"));
   EXPECT_NE(loss_code_hash("oe"), loss_code_hash("ce+0.4*oe"));
