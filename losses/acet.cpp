@@ -3,7 +3,11 @@
 // The network should be unsure not just of an outlier, but of the worst image near it. With
 // c(x) = log max_k p_k(x):
 //
-//   L = cross-entropy + λ · mean over outliers of (max of c within `radius` of each pixel)
+//   L = cross-entropy + (λ/N) Σ over outliers of (max of c within `radius` of each pixel)
+//
+// N counts the labelled images, so an outlier weighs as much as one of them, as in its authors'
+// batches of 128 and 128. A mean over a few natural outliers would weigh as much as all N. Since
+// −log p_y + c ≥ 0, a network that cannot yet tell the two apart would then settle on p = 1/K.
 //
 // Projected sign ascent finds that image, which then joins the batch as a constant. The ascent is
 // unrolled into the training step, so the host never waits for it.
@@ -60,7 +64,8 @@ struct AdversarialConfidence : Loss {
 
   double weight() const override { return lambda; }
   Tensor term(const Pass& pass) const override {
-    return pass.has_outliers() ? mean(log_confidence(pass.outlier_logits())) : 0.0;
+    if (!pass.has_outliers()) return 0.0;
+    return sum(log_confidence(pass.outlier_logits())) / pass.labels().size(0);
   }
 };
 

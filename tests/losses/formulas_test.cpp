@@ -30,8 +30,8 @@ Matrix normalised(const Known& b, const std::string& name, Matrix x) {
 
 TEST(Losses, Acet) {
   expect_formula("acet", {{"acet-steps", {"2"}}}, [](const Known& b) {
-    return b.cross_entropy() + mean_over(b.labelled, b.rows, [&](int64_t i) {
-             return std::ranges::max(b.z.row(i)) - log_sum_exp(b.z.row(i));
+    return b.cross_entropy() + sum_over(b.labelled, b.rows, [&](int64_t i) {
+             return (std::ranges::max(b.z.row(i)) - log_sum_exp(b.z.row(i))) / b.labelled;
            });
   });
 }
