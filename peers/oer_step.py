@@ -45,7 +45,7 @@ class Oer(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         pooled = []
-        with torch.autocast(x.device.type, torch.bfloat16, cache_enabled=False):
+        with torch.autocast(x.device.type, torch.bfloat16, x.is_cuda, cache_enabled=False):
             for stage in self.stages:
                 x = stage(x)
                 pooled.append(x.mean((2, 3)).float())
