@@ -18,7 +18,7 @@ using ::testing::IsEmpty;
 
 class Killed : public TinyRuns, public ::testing::WithParamInterface<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Runs, Killed, ::testing::Values("sa"),
+INSTANTIATE_TEST_SUITE_P(Runs, Killed, ::testing::Values("sa", "oer", "vos"),
                          [](const auto& method) { return method.param; });
 
 // $UNSEEN_KILLS asks for more. The moments span start-up, steps, saves and the final test.
