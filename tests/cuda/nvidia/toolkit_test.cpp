@@ -11,6 +11,9 @@
 #include "tests/support/small_run.h"
 #include "tests/support/support.h"
 
+// Without a GPU, cuDNN's heuristics fail to start cuBLASLt, which then leaks.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libcublasLt\n"; }
+
 namespace unseen::testing {
 namespace {
 
