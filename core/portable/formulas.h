@@ -65,7 +65,6 @@ struct Formulas {
   }
   static UNSEEN_PORTABLE int maximum_int(int a, int b) { return a > b ? a : b; }
   static UNSEEN_PORTABLE int minimum_int(int a, int b) { return a < b ? a : b; }
-  // NOLINTEND(misc-redundant-expression)
   static UNSEEN_PORTABLE Real less_int(int a, int b) { return a < b ? 1 : 0; }
   static UNSEEN_PORTABLE Real less_equal_int(int a, int b) { return a <= b ? 1 : 0; }
   static UNSEEN_PORTABLE Real equal_int(int a, int b) { return a == b ? 1 : 0; }
