@@ -99,6 +99,7 @@ struct Convolution {
   int64_t filters = 0, kernel_height = 0, kernel_width = 0;
   int64_t stride = 1, padding = 0, groups = 1;
 
+  bool is_depthwise() const { return groups > 1 && groups == channels && groups == filters; }
   int64_t out_height() const { return (height + 2 * padding - kernel_height) / stride + 1; }
   int64_t out_width() const { return (width + 2 * padding - kernel_width) / stride + 1; }
   Shape x_shape() const { return {images, height, width, channels}; }

@@ -141,10 +141,6 @@ class Depthwise {
 
 }  // namespace
 
-bool is_depthwise(const op::Convolution& conv) {
-  return conv.groups > 1 && conv.groups == conv.channels && conv.groups == conv.filters;
-}
-
 Job depthwise_job(const op::Convolution& conv, Address first, Address second, Address out) {
   return Depthwise(conv, first, second, out);
 }

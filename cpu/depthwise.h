@@ -6,7 +6,6 @@
 
 namespace unseen::cpu {
 
-bool is_depthwise(const op::Convolution& conv);
 Job depthwise_job(const op::Convolution& conv, Address first, Address second, Address out);
 
 }  // namespace unseen::cpu

@@ -3,6 +3,7 @@
 
 #include "base/registry.h"
 #include "cpu/depthwise.h"
+#include "cpu/patches.h"
 #include "cpu/winograd.h"
 
 namespace unseen::cpu {
@@ -79,9 +80,11 @@ void gemm(const op::Matmul& product, const float* a, int64_t lead_a, const float
 
 // Images stay NHWC. Weights are rearranged, on every run, to and from the layout that oneDNN picks.
 Job convolution(const op::Convolution& conv, Address first, Address second, Address out) {
-  if (is_depthwise(conv)) return depthwise_job(conv, first, second, out);
+  if (conv.is_depthwise()) return depthwise_job(conv, first, second, out);
   if (out.type == DType::f32 && suits_winograd(conv))
     return winograd_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
+  if (out.type == DType::f32 && suits_patches(conv))
+    return patches_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
   const auto type = out.type == DType::bf16 ? memory::data_type::bf16 : memory::data_type::f32;
   const dnnl::primitive_desc chosen = choose(conv, type);
   const bool makes_weights = conv.pass == Pass::weight_gradient;
