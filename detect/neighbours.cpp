@@ -7,12 +7,15 @@
 
 namespace unseen {
 
-NeighbourSearch::NeighbourSearch(const FloatMatrix& features)
-    : bank_(evaluate(unit(Tensor({features.rows, features.columns}, features.values)))),
-      squared_lengths_(evaluate(sum(square(bank_), {1}))) {}
+// |q − b|² = |q|² + (q, 1)·(−2b, |b|²): one matrix product, then a selection in each row. The zeros
+// after |b|² keep the rows aligned.
+NeighbourSearch::NeighbourSearch(const FloatMatrix& features) {
+  const Tensor b = unit(Tensor({features.rows, features.columns}, features.values));
+  const int64_t zeros = round_up(features.columns + 1, 4) - features.columns - 1;
+  bank_ = evaluate(pad(concat({-2 * b, row_sum(square(b))}, 1), 1, 0, zeros));
+}
 
-// |q − b|² = |q|² + |b|² − 2 q·b: one matrix product, then a selection in each row. Every batch has
-// the same size, so a query gives the same bits alone as among others.
+// Every batch has the same size, so a query gives the same bits alone as among others.
 Vector NeighbourSearch::kth_squared_distance(const FloatMatrix& queries, int64_t k) const {
   constexpr int64_t kMostDistances = 1 << 25;
   const int64_t batch = std::clamp<int64_t>(kMostDistances / bank_.size(0), 16, 256);
@@ -20,8 +23,9 @@ Vector NeighbourSearch::kth_squared_distance(const FloatMatrix& queries, int64_t
                  output = Variable::zeros({batch, 1});
   const Step search([&] {
     const Tensor q = unit(input);
+    const Tensor ones = Tensor::full({batch, bank_.size(1) - q.size(1)}, 1);
     output.assign(row_sum(square(q)) +
-                  kth_smallest(squared_lengths_ - 2 * matmul(q, transpose(bank_)), k));
+                  kth_smallest(matmul(concat({q, ones}, 1), transpose(bank_)), k));
   });
   Vector distances;
   for (int64_t first = 0; first < queries.rows; first += batch) {

@@ -14,7 +14,7 @@ class NeighbourSearch {
   Vector kth_squared_distance(const FloatMatrix& queries, int64_t k) const;
 
  private:
-  Tensor bank_, squared_lengths_;
+  Tensor bank_;
 };
 
 }  // namespace unseen

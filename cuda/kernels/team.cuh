@@ -11,7 +11,7 @@ struct BlockTeam {
   static_assert(kThreads % kWarp == 0);
 
   static UNSEEN_PORTABLE int rank() { return static_cast<int>(threadIdx.x); }
-  static UNSEEN_PORTABLE int size() { return kThreads; }
+  static constexpr UNSEEN_PORTABLE int size() { return kThreads; }
   static UNSEEN_PORTABLE void sync() { __syncthreads(); }
 
   // Every thread adds the warps' sums in the same order, so all get the same bits.
