@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/options.h"
@@ -24,6 +25,10 @@ class Detector {
   // `known` outlives the detector.
   virtual void fit(Reference& /*known*/) {}
   virtual Scores score(const Features& set) const = 0;
+
+  // The pass that `score` will ask of Reference::rerun, if any. Known beforehand, it can share the
+  // network's first run over a set.
+  virtual std::optional<Rerun> own_pass() const { return {}; }
 
   // What `fit` settled on that belongs in the record, such as a temperature.
   using Fitted = std::map<std::string, double>;

@@ -13,9 +13,9 @@ namespace {
 
 // A device that queues its work wants few, large batches. Otherwise they should fit in the cache.
 int64_t rows_per_batch(int64_t image_size) {
-  const int64_t at_32_pixels = current_device()->traits().runs_ahead ? 1024 : 32;
+  const int64_t at_32_pixels = current_device()->traits().runs_ahead ? 1024 : 64;
   return std::clamp<int64_t>(at_32_pixels * 32 * 32 / (image_size * image_size), at_32_pixels / 16,
-                             at_32_pixels);
+                             std::max<int64_t>(at_32_pixels, 256));
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ struct Odin : Detector {
             }};
   }
 
+  std::optional<Rerun> own_pass() const override { return logits_of_moved_images(); }
+
   // At a high temperature all probabilities crowd around 1 / C, so the softmax is taken in double.
   Scores score(const Features& set) const override {
     const Matrix z = to_double(known->rerun(logits_of_moved_images(), set.images));

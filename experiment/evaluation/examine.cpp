@@ -51,14 +51,28 @@ Examination::Examination(Subject& subject, const Protocol& protocol, ExamSetting
       settings_(std::move(settings)),
       kept_(kept),
       known_(subject.reference(
-          [this] { return id_features("train", protocol_.train); },
+          [this] { return id_features("train", protocol_.train, {}); },
           [this] {
             return protocol_.validation ? subject_.features_of(*protocol_.validation)
                                         : test_.select(cut_validation(test_.count()).validation);
           })) {}
 
-Features Examination::id_features(const std::string& role, const ImageSet& set) const {
-  return kept_ != nullptr ? kept_->load_or_make(role, set) : subject_.features_of(set);
+Features Examination::id_features(const std::string& role, const ImageSet& set,
+                                  const std::vector<Rerun>& wanted_later) const {
+  std::optional<Features> kept = kept_ != nullptr ? kept_->find(role, set) : std::nullopt;
+  return kept ? std::move(*kept) : subject_.features_of(set, wanted_later);
+}
+
+// Tuning settles them only later.
+std::vector<Rerun> Examination::own_passes(const Words& detectors) const {
+  if (settings_.tune) return {};
+  std::vector<Rerun> passes;
+  for (const std::string& name : detectors) {
+    Options options(subject_.detector_settings(settings_.given));
+    if (auto pass = subject_.detector(name).make(options)->own_pass())
+      passes.push_back(std::move(*pass));
+  }
+  return passes;
 }
 
 Words Examination::chosen_detectors(Words& notes) const {
@@ -155,9 +169,10 @@ Evaluation Examination::run() {
                    .skipped = protocol_.skipped};
   const Words names = chosen_detectors(found.notes);
 
-  test_ = id_features("test", protocol_.test);
+  const std::vector<Rerun> passes = own_passes(names);
+  test_ = id_features("test", protocol_.test, passes);
   for (const OodSet& set : protocol_.ood) {
-    ood_.push_back(subject_.features_of(set.images));
+    ood_.push_back(subject_.features_of(set.images, passes));
     found.sets.push_back(set.role);
   }
   if (settings_.tune) ood_validation_ = subject_.features_of(protocol_.ood_validation.value());

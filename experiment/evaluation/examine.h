@@ -26,7 +26,9 @@ class Examination {
   const Features& test() const { return test_; }
 
  private:
-  Features id_features(const std::string& role, const ImageSet& set) const;
+  Features id_features(const std::string& role, const ImageSet& set,
+                       const std::vector<Rerun>& wanted_later) const;
+  std::vector<Rerun> own_passes(const Words& detectors) const;
   Words chosen_detectors(Words& notes) const;
   bool gives_up_validation_rows(const DetectorEntry& entry) const;
   DetectorResult measure(const std::string& name);

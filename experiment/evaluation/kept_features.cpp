@@ -36,18 +36,18 @@ Features KeptFeatures::load(const std::string& role) const {
   return to_features(read(role).arrays);
 }
 
-Features KeptFeatures::load_or_make(const std::string& role, const ImageSet& set) const {
+std::optional<Features> KeptFeatures::find(const std::string& role, const ImageSet& set) const {
   constexpr size_t kHeaderBytes = 4096;
   if (first_bytes(file_of(folder_, role), kHeaderBytes).find(subject_.key_of(set)) ==
       std::string::npos)
-    return subject_.features_of(set);
+    return {};
   try {
     Features kept = load(role);
     kept.images = set;
     return kept;
   } catch (const Error& error) {
     fmt::print(stderr, "{}; running the network again\n", error.what());
-    return subject_.features_of(set);
+    return {};
   }
 }
 

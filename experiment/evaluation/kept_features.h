@@ -15,8 +15,8 @@ class KeptFeatures {
   void save(const std::string& role, const Features& set) const;
   // Whatever device and build made them. Fails if they are absent, damaged or of other weights.
   Features load(const std::string& role) const;
-  // Those of exactly this pass: the kept ones if they are that, and otherwise a new or cached one.
-  Features load_or_make(const std::string& role, const ImageSet& set) const;
+  // The kept ones, if they are of exactly this pass over this set.
+  std::optional<Features> find(const std::string& role, const ImageSet& set) const;
 
   // Up to 1,000 test images, for the thresholds of detectors that run the network again.
   void save_sample(const ImageSet& test) const;

@@ -10,6 +10,9 @@
 namespace unseen {
 namespace {
 
+// A step of a third of a grey level would be lost in 16 bits.
+constexpr StepOptions kRerunOptions{.precision = Precision::fp32};
+
 std::string hash_of(const Weights& weights) {
   std::string parts;
   for (const Weight& weight : weights.all())
@@ -33,6 +36,7 @@ struct OwnScore : Detector {
 
   explicit OwnScore(Rerun stated) : pass(std::move(stated)) {}
   void fit(Reference& reference) override { known = &reference; }
+  std::optional<Rerun> own_pass() const override { return pass; }
   Scores score(const Features& set) const override {
     return to_double(known->rerun(pass, set.images)).values;
   }
@@ -57,36 +61,60 @@ std::string Subject::key_of(const ImageSet& set, const std::string& pass) const 
   return content_hash(fmt::format("{} {} {}", identity_, set.hash, pass));
 }
 
-Features Subject::run(const std::string& name, const ImagePass::Code& code, StepOptions options,
-                      const ImageSet& set) {
-  const std::string key = key_of(set, name);
-  if (use_cache_ == UseCache::kYes)
-    if (std::optional<Features> cached = find_cached_features(key)) return std::move(*cached);
+std::optional<Features> Subject::recall(const ImageSet& set, const std::string& pass) const {
+  if (use_cache_ == UseCache::kNo) return {};
+  return find_cached_features(key_of(set, pass));
+}
+
+void Subject::remember(const ImageSet& set, const std::string& pass, const Features& made) const {
+  if (use_cache_ == UseCache::kYes) cache_features(key_of(set, pass), made);
+}
+
+std::vector<FloatMatrix> Subject::run(const std::string& name, const ImagePass::Code& code,
+                                      StepOptions options, const ImageSet& set) {
   ImagePass& pass = passes_.try_emplace(name, code, problem().normalisation, options).first->second;
-  std::vector<std::vector<float>> results = pass(set);
-  Features made{{}, by_image(std::move(results[0]), set), set.labels};
-  if (results.size() > 1) made.features = by_image(std::move(results[1]), set);
-  if (use_cache_ == UseCache::kYes) cache_features(key, made);
-  return made;
+  std::vector<FloatMatrix> results;
+  for (std::vector<float>& values : pass(set)) results.push_back(by_image(std::move(values), set));
+  return results;
 }
 
-Features Subject::features_of(const ImageSet& set) {
-  const auto code = [this](const Tensor& pixels) {
-    const Outputs outputs = network_(pixels, Mode::evaluation());
-    return Tensors{outputs.logits, outputs.feature};
-  };
-  Features made = run("features", code, options_, set);
-  made.images = set;
-  return made;
+Tensor Subject::result_of(const Rerun& pass, const Tensor& pixels) const {
+  return pass.code([&](const Tensor& x) { return network_(x, Mode::evaluation()).logits; }, pixels);
 }
 
-// Always in fp32: a step of a third of a grey level would be lost in 16 bits.
+// The planner merges the forward passes that are the same.
+Features Subject::features_of(const ImageSet& set, std::vector<Rerun> wanted_later) {
+  std::optional<Features> made = recall(set, "features");
+  if (!made) {
+    std::erase_if(wanted_later, [&](const Rerun& pass) {
+      return options_.precision != kRerunOptions.precision || recall(set, pass.name);
+    });
+    std::string name = "features";
+    for (const Rerun& pass : wanted_later) name += ", " + pass.name;
+    const auto code = [this, wanted_later](const Tensor& pixels) {
+      const Outputs outputs = network_(pixels, Mode::evaluation());
+      Tensors all{outputs.feature, outputs.logits};
+      for (const Rerun& pass : wanted_later) all.push_back(result_of(pass, pixels));
+      return all;
+    };
+    std::vector<FloatMatrix> results = run(name, code, options_, set);
+    made = {std::move(results[0]), std::move(results[1]), set.labels};
+    remember(set, "features", *made);
+    for (size_t i = 0; i < wanted_later.size(); ++i)
+      made_early_[key_of(set, wanted_later[i].name)] = std::move(results[2 + i]);
+  }
+  made->images = set;
+  return std::move(*made);
+}
+
 FloatMatrix Subject::rerun(const Rerun& wanted, const ImageSet& set) {
-  const auto code = [this, body = wanted.code](const Tensor& pixels) {
-    return Tensors{
-        body([&](const Tensor& x) { return network_(x, Mode::evaluation()).logits; }, pixels)};
-  };
-  return run(wanted.name, code, {.precision = Precision::fp32}, set).logits;
+  if (std::optional<Features> cached = recall(set, wanted.name)) return std::move(cached->logits);
+  const auto code = [this, wanted](const Tensor& x) { return Tensors{result_of(wanted, x)}; };
+  auto early = made_early_.extract(key_of(set, wanted.name));
+  Features made{.logits = std::move(early ? early.mapped()
+                                          : run(wanted.name, code, kRerunOptions, set).at(0))};
+  remember(set, wanted.name, made);
+  return std::move(made.logits);
 }
 
 LastLayer Subject::last_layer() const {

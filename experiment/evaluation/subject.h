@@ -16,7 +16,8 @@ class Subject {
   Subject(const Configuration& configuration, const Network& network, StepOptions options,
           UseCache use_cache);
 
-  Features features_of(const ImageSet& set);
+  // Passes that detectors will ask for on the same set are made along the way.
+  Features features_of(const ImageSet& set, std::vector<Rerun> wanted_later = {});
   // Statistics of the sets that these two give when first asked.
   std::unique_ptr<Reference> reference(std::function<Features()> training,
                                        std::function<Features()> validation);
@@ -35,8 +36,11 @@ class Subject {
   std::string key_of(const ImageSet& set, const std::string& pass = "features") const;
 
  private:
-  Features run(const std::string& name, const ImagePass::Code& code, StepOptions options,
-               const ImageSet& set);
+  std::optional<Features> recall(const ImageSet& set, const std::string& pass) const;
+  void remember(const ImageSet& set, const std::string& pass, const Features& made) const;
+  std::vector<FloatMatrix> run(const std::string& name, const ImagePass::Code& code,
+                               StepOptions options, const ImageSet& set);
+  Tensor result_of(const Rerun& pass, const Tensor& pixels) const;
   FloatMatrix rerun(const Rerun& wanted, const ImageSet& set);
   LastLayer last_layer() const;
 
@@ -46,6 +50,7 @@ class Subject {
   UseCache use_cache_;
   std::string weights_hash_, identity_;
   std::map<std::string, ImagePass> passes_;
+  std::map<std::string, FloatMatrix> made_early_;  // by key
 };
 
 }  // namespace unseen
