@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "apps/command.h"
 #include "base/version.h"
@@ -17,9 +16,7 @@ void show(const std::string& label, const std::string& text) {
 }
 
 std::string cache_state() {
-  std::error_code error;
-  create_directories(cache_dir(), error);
-  const bool is_writable = access(cache_dir().c_str(), W_OK) == 0;
+  const bool is_writable = can_write_in(cache_dir());
   return cache_dir().string() + (is_writable ? "" : " (cannot be written, so runs start slowly)");
 }
 

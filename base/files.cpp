@@ -66,6 +66,12 @@ void write_cache_file(const Path& path, std::string_view bytes) {
   }
 }
 
+bool can_write_in(const Path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  return access(folder.c_str(), W_OK) == 0;
+}
+
 Path cache_dir() {
   const char* const xdg = std::getenv("XDG_CACHE_HOME");
   if (xdg != nullptr && *xdg != '\0') return Path(xdg) / "unseen";

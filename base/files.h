@@ -17,6 +17,9 @@ void write_file(const Path& path, std::string_view bytes);
 // For what can be made again: a cache that cannot be written costs time, never the run.
 void write_cache_file(const Path& path, std::string_view bytes);
 
+// Makes the folder if it can.
+bool can_write_in(const Path& folder);
+
 // $XDG_CACHE_HOME/unseen, or ~/.cache/unseen.
 Path cache_dir();
 

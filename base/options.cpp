@@ -59,6 +59,11 @@ Value parse(const std::string& name, const Words& words, Range range) {
 
 }  // namespace
 
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 template <class Value>
 Value Options::read(Name name, Value fallback, Name help, Range range, bool positional) {
   if (const auto known = std::ranges::find(settings_, name, &Setting::name);

@@ -17,6 +17,8 @@ namespace unseen {
 using Json = nlohmann::ordered_json;
 using Words = std::vector<std::string>;
 
+Words joined(Words first, const Words& second);
+
 // The values that a number may take.
 struct Range {
   double low = -std::numeric_limits<double>::infinity();

@@ -1,7 +1,9 @@
 #include "data/load.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "base/table.h"
 #include "data/decode.h"
 #include "data/noise.h"
 #include "data/selection.h"
@@ -37,6 +39,9 @@ LabelledData load_labelled(const std::string& set, const DataSettings& settings)
   auto [train, test] = selection.for_training();
   LabelledData data{.classes = train.classes,
                     .superclass = selection.superclasses_of(train.classes)};
+  // A record is UTF-8, and a folder's name need not be. These are as the record will give them
+  // back.
+  data.classes = Json::parse(json_text(data.classes));
   // The normalisation is that of all the training images, whatever the limit.
   DataSettings unlimited = settings;
   unlimited.limit = 0;

@@ -41,10 +41,8 @@ Json circumstances(const Json& record) {
 
 Json read_finished_record(const Path& run) {
   require(exists(run), "there is no run at {}", run.string());
-  const Path file = is_directory(run) ? run / "result.json" : run;
-  require(exists(file), "{} is not a finished run: it has no result.json", run.string());
-  Json record = read_run_record(file);
-  require(record.contains("weights_hash"), "{} is not the record of a finished run", file.string());
+  Json record = is_directory(run) ? read_result(run) : read_run_record(run);
+  require(record.contains("weights_hash"), "{} is not the record of a finished run", run.string());
   return record;
 }
 

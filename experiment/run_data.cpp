@@ -49,8 +49,6 @@ ImageSet without_pool(const ImageSet& set, const ImageSet& pool) {
 
 RunData load_run_data(const Configuration& configuration) {
   RunData data{load_labelled(configuration.data_name, configuration.data)};
-  require(data.id.classes.size() > 1, "{} has one class, and a classifier needs at least two",
-          configuration.data_name);
   if (const auto& own = configuration.recipe.cifar_normalisation;
       own && (configuration.data_name == "cifar10" || configuration.data_name == "cifar100"))
     data.id.normalisation = *own;

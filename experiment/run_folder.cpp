@@ -45,6 +45,12 @@ Json read_run_record(const Path& file) {
   return record;
 }
 
+Json read_result(const Path& folder) {
+  require(exists(folder / "result.json"), "{} is not a finished run: it has no result.json",
+          folder.string());
+  return read_run_record(folder / "result.json");
+}
+
 Json run_identity(const Json& record) {
   Json identity = record.at("settings");
   for (const char* incidental : {"out", "data-dir", "mirror", "offline", "checkpoint-every",

@@ -12,6 +12,9 @@ inline constexpr int kRunFormat = 1;
 // Fails, naming the file, unless it is a record that this version can read.
 Json read_run_record(const Path& file);
 
+// Likewise, from the folder of a run that must have finished.
+Json read_result(const Path& folder);
+
 // The settings and data hashes that make a run what it is. Where its files are kept is not one.
 Json run_identity(const Json& record);
 

@@ -1,7 +1,5 @@
 #include "experiment/self_check.h"
 
-#include <cmath>
-
 #include "core/reference/exact.h"
 #include "experiment/rehearsal.h"
 
@@ -15,15 +13,6 @@ constexpr double kFp32Limit = 1e-4, kBf16Limit = 0.05, kStepLimit = 1e-3;
 
 void append(Values& all, const std::vector<float>& more) {
   all.insert(all.end(), more.begin(), more.end());
-}
-
-double relative_error(const Values& found, const Values& expected) {
-  double error = 0, size = 0;
-  for (size_t i = 0; i < found.size(); ++i) {
-    error += std::pow(found[i] - expected[i], 2);
-    size += std::pow(expected[i], 2);
-  }
-  return std::sqrt(error / size);
 }
 
 // Convolutions, batch norm and a matrix product, forwards and backwards.

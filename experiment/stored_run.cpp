@@ -9,9 +9,7 @@
 namespace unseen {
 
 StoredRun::StoredRun(const Path& run_folder) : folder(run_folder) {
-  require(std::filesystem::exists(folder / "result.json"),
-          "{} is not a finished run: it has no result.json", folder.string());
-  result = std::make_shared<const Json>(read_run_record(folder / "result.json"));
+  result = std::make_shared<const Json>(read_result(folder));
   Options options = Options::from_json(result->at("settings"));
   configuration = std::make_unique<Configuration>(options);
   network = configuration->make_network(Problem::from_json(result->at("problem")));

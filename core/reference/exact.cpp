@@ -96,4 +96,19 @@ std::vector<double> exact_values(const Tensor& tensor, const Substitutes& substi
   return values.at(tensor.node().get());
 }
 
+double relative_error(const std::vector<double>& found, const std::vector<double>& expected) {
+  if (found.size() != expected.size()) return HUGE_VAL;
+  double error = 0, size = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    error += (found[i] - expected[i]) * (found[i] - expected[i]);
+    size += expected[i] * expected[i];
+  }
+  return std::isnan(error) ? HUGE_VAL : error == 0 ? 0 : std::sqrt(error / size);
+}
+
+double relative_error(const Tensor& found, const std::vector<double>& expected) {
+  const std::vector<float> values = found.values();
+  return relative_error({values.begin(), values.end()}, expected);
+}
+
 }  // namespace unseen

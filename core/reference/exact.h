@@ -15,4 +15,8 @@ using Substitutes = std::map<const Storage*, std::vector<double>>;
 
 std::vector<double> exact_values(const Tensor& tensor, const Substitutes& substitutes = {});
 
+// |found − expected| / |expected|; infinite if their sizes differ or either has a NaN.
+double relative_error(const std::vector<double>& found, const std::vector<double>& expected);
+double relative_error(const Tensor& found, const std::vector<double>& expected);
+
 }  // namespace unseen

@@ -68,11 +68,6 @@ std::string label_of(const Group& group, const Words& axes) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Words joined(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 void add_once(Words& words, const std::string& word) {
   if (std::ranges::count(words, word) == 0) words.push_back(word);
 }

@@ -25,7 +25,6 @@ Words unplaced_axes(const Results& results, const Members& members, Words placed
 // "SA, resnet18, alpha 0.2"
 std::string label_of(const Group& group, const Words& axes);
 
-Words joined(Words first, const Words& second);
 void add_once(Words& words, const std::string& word);
 std::optional<double> as_number(const std::string& word);
 

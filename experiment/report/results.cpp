@@ -104,9 +104,7 @@ Results results_of_sweep(const Path& folder) {
   return results;
 }
 
-Outcome outcome_of_run(const Path& run, Words& axes) {
-  const bool finished = exists(run / "result.json");
-  const Json result = read_run_record(run / (finished ? "result.json" : "run.json"));
+Outcome outcome_of_run(const Path& run, const Json& result, bool finished, Words& axes) {
   Outcome outcome{.missing = finished ? "" : "not finished"};
   const Json identity = run_identity(result);
   const Options settings = Options::from_json(identity);
@@ -143,9 +141,10 @@ Results results_of_runs(const Path& folder) {
   std::set<Coordinates> places;
   for (const Path& run : runs) {
     // A rerun is no further seed. Nor is a run of the same settings by an edited program.
-    const Path file = run / "result.json";
-    Outcome outcome = outcome_of_run(run, results.axes);
-    const std::string hash = exists(file) ? read_run_record(file).value("weights_hash", "") : "";
+    const bool finished = exists(run / "result.json");
+    const Json record = read_run_record(run / (finished ? "result.json" : "run.json"));
+    Outcome outcome = outcome_of_run(run, record, finished, results.axes);
+    const std::string hash = record.value("weights_hash", "");
     const bool is_new_place = places.insert(outcome.at).second,
                is_new_result = weights.insert(hash).second;
     if (!is_new_place && !is_new_result) continue;

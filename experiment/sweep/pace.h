@@ -1,4 +1,4 @@
-// How fast a device trains, measured with `unseen bench step` .
+// How fast a device trains, measured with `unseen bench step`.
 #pragma once
 
 #include <functional>

@@ -47,11 +47,6 @@ Outcome Background::end_with(int signal) {
   return wait_for_program(std::exchange(id_, 0), streams_.path());
 }
 
-Words joined(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 TinyRuns::TinyRuns() {
   write_split(dir / "set", "train", 28);  // the last step of an epoch is short
   write_split(dir / "set", "test", 12);

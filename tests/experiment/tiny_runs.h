@@ -44,6 +44,4 @@ class TinyRuns : public ::testing::Test {
   std::string loss = "sa";
 };
 
-Words joined(Words first, const Words& second);
-
 }  // namespace unseen::testing

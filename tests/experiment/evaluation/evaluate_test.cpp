@@ -39,10 +39,7 @@ void write_png(const Path& file, const std::string& image) {
   ASSERT_NE(stbi_write_png(file.c_str(), kSide, kSide, 3, rgb.data(), 0), 0);
 }
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+Words operator+(Words first, const Words& second) { return joined(std::move(first), second); }
 
 Json json_of(const Words& words) {
   const Outcome outcome = run_unseen(words + Words{"--json"});
@@ -129,6 +126,34 @@ TEST(Evaluate, OdinRaisesTheConfidenceOfEveryImage) {
            "--export", out.path()});
   EXPECT_THAT(read_npy(out / "test.odin.npy").values(),
               ::testing::Pointwise(::testing::Gt(), study().exported("test.msp")));
+}
+
+TEST(Evaluate, OdinIsTheSameAlongWithTheFeaturesAsAfterThem) {
+  const auto evaluate = [](const std::string& cache, const std::string& detector) {
+    const Outcome outcome = run_program(
+        {"env", "XDG_CACHE_HOME=" + study().at(cache), unseen_executable(), "evaluate",
+         study().at("sa0"), "--detectors", detector, "--export", study().at(cache + "-out")});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+  };
+  evaluate("along", "odin");
+  evaluate("after", "msp");
+  evaluate("after", "odin");
+  for (const std::string file : {"plain.odin.npy", "plain.features.npy"})
+    EXPECT_EQ(read_file(study().at("along-out/" + file)),
+              read_file(study().at("after-out/" + file)));
+}
+
+TEST(Evaluate, AClassNeedNotBeNamedInUtf8) {
+  const ScratchDir dir;
+  for (int i = 0; i < 20; ++i)
+    write_png(dir / "set" / (i % 2 == 0 ? "caf\xe9" : "tea") / fmt::format("{}.png", i),
+              planes(i, i % 2));
+  const Outcome trained =
+      run_unseen({"train", "ce", "convnet", dir / "set", "--size=8", "--epochs=1", "--ood",
+                  study().at("plain"), "--out", dir / "run"});
+  ASSERT_EQ(trained.status, 0) << trained.err;
+  EXPECT_EQ(json_of({"evaluate", dir / "run", "--detectors=own"})["ood"],
+            Json::parse(read_file(dir / "run/result.json"))["ood"]);
 }
 
 TEST(Evaluate, ADamagedCacheIsMadeAgain) {
