@@ -1,5 +1,7 @@
 #include "cuda/geometry.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -43,20 +45,31 @@ int64_t power_of_two_below(int64_t value) {
 // A map has no rows of its own. Cutting it where its per-channel values repeat lets each thread
 // load them once.
 Geometry map_geometry(const Loop& body, int64_t most_lanes) {
-  Geometry shape{.lanes = lanes_dividing(body.count, most_lanes)};
-  shape.columns = shape.lanes;
+  const int64_t lanes = lanes_dividing(body.count, most_lanes);
+  int64_t columns = lanes;
   for (const Instruction& instruction : body.code) {
     const auto* load = std::get_if<Instruction::Load>(&instruction.action);
     const int64_t period = load != nullptr ? load->layout.period() : 1;
-    if (period < body.count && period % shape.lanes == 0)
-      shape.columns = std::max(shape.columns, period);
+    if (period < body.count && period % lanes == 0) columns = std::max(columns, period);
   }
-  shape.rows = body.count / shape.columns;
-  shape.x = threads_for(shape.columns / shape.lanes, kMapThreads);
-  shape.y = std::min(kMapThreads / shape.x, shape.rows);
-  const int64_t rounds = divide_up(shape.rows, shape.y);
-  shape.splits = divide_up(
-      rounds, std::clamp<int64_t>(rounds * shape.tiles() / kMapBlocks, 1, kRowsPerThread));
+  Geometry shape = one_row_each(body.count / columns, columns, lanes);
+  shape.splits =
+      divide_up(shape.splits, std::clamp<int64_t>(shape.blocks() / kMapBlocks, 1, kRowsPerThread));
+  return shape;
+}
+
+}  // namespace
+
+std::string Geometry::frame() const {
+  return fmt::format("Frame<{}, {}, {}, {}, {}, {}, {}, {}>", outer, rows, columns, lanes, x, y, z,
+                     splits);
+}
+
+Geometry one_row_each(int64_t rows, int64_t columns, int64_t lanes) {
+  Geometry shape{.rows = rows, .columns = columns, .lanes = lanes};
+  shape.x = threads_for(columns / lanes, kMapThreads);
+  shape.y = std::min(kMapThreads / shape.x, rows);
+  shape.splits = divide_up(rows, shape.y);
   return shape;
 }
 
@@ -76,8 +89,6 @@ Geometry reduction_geometry(op::Fold fold, int64_t most_lanes) {
   if (shape.rows <= 4 * kRowsPerThread * shape.y) shape.splits = 1;
   return shape;
 }
-
-}  // namespace
 
 Geometry choose_geometry(const Kernel& kernel, const std::vector<Buffer>& buffers) {
   const int64_t lanes = widest_lanes(kernel.body, buffers);

@@ -16,11 +16,16 @@ struct Geometry {
   int64_t threads() const { return x * y * z; }
   int64_t tiles() const { return divide_up(outer, z) * divide_up(columns, x * lanes); }
   int64_t blocks() const { return tiles() * splits; }
+  std::string frame() const;  // its type in cuda/kernels/fused.cuh
 };
 
 // A reduction is split over at most this many blocks: two for each multiprocessor of an H100.
 inline constexpr int64_t kReductionBlocks = 264;
 
 Geometry choose_geometry(const Kernel& kernel, const std::vector<Buffer>& buffers);
+
+Geometry reduction_geometry(op::Fold fold, int64_t most_lanes);
+// For a map whose every row is work enough for a thread.
+Geometry one_row_each(int64_t rows, int64_t columns, int64_t lanes);
 
 }  // namespace unseen::cuda

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "core/plan/describe.h"
 #include "cuda/loop_source.h"
 
 namespace unseen::cuda {
@@ -22,7 +23,7 @@ std::vector<int> parameters_of(const Task& task) {
   return buffers;
 }
 
-// Wraps the statements as a kernel, named for what it is.
+// With a parameter for each of its buffers.
 void complete(Launch& launch, const Plan& plan, const Task& task, const char* kind,
               const char* header, const std::string& statements) {
   // A routine's threads pass values to each other through its output.
@@ -33,25 +34,14 @@ void complete(Launch& launch, const Plan& plan, const Task& task, const char* ki
         fmt::format("    {}{}*{} b{},\n",
                     std::ranges::count(task.writes, launch.buffers[i]) > 0 ? "" : "const ",
                     type_name(plan.buffers[launch.buffers[i]].type), promise, i);
-  const std::string rest = fmt::format("(\n{}    float* workspace, unsigned* tickets) {{\n{}}}\n",
-                                       parameters, statements);
-  launch.name = fmt::format("{}_{:.16}", kind, content_hash(rest));
-  launch.source = fmt::format(
-      "#include \"{}\"\n"
-      "using namespace unseen;\n"
-      "using namespace unseen::kernels;\n"
-      "extern \"C\" __global__ void __launch_bounds__({}) {}{}",
-      header, launch.threads, launch.name, rest);
+  launch.define(kind, header, parameters, statements);
 }
 
 Launch fused_launch(const Plan& plan, const Task& task, const Kernel& kernel) {
   const Geometry shape = choose_geometry(kernel, plan.buffers);
-  Launch launch{.blocks = static_cast<unsigned>(shape.blocks()),
-                .threads = static_cast<unsigned>(shape.threads()),
-                .buffers = parameters_of(task)};
-  const std::string frame =
-      fmt::format("Frame<{}, {}, {}, {}, {}, {}, {}, {}>", shape.outer, shape.rows, shape.columns,
-                  shape.lanes, shape.x, shape.y, shape.z, shape.splits);
+  Launch launch = framed_launch(shape, kernel.reductions.size());
+  launch.buffers = parameters_of(task);
+  const std::string frame = shape.frame();
   const std::string body =
       loop_source(kernel.body, kernel.reductions, shape.columns, shape.lanes, plan, launch.buffers);
   if (kernel.reductions.empty()) {
@@ -65,9 +55,6 @@ Launch fused_launch(const Plan& plan, const Task& task, const Kernel& kernel) {
   unsigned maxima = 0;
   for (size_t k = 0; k < count; ++k)
     if (kernel.reductions[k].combine == Formula::maximum) maxima |= 1U << k;
-  if (shape.splits > 1)
-    launch.workspace_bytes =
-        shape.blocks() * count * shape.z * shape.x * shape.lanes * sizeof(float);
   complete(
       launch, plan, task, "reduce", "cuda/kernels/fused.cuh",
       fmt::format("  const auto body = [=](unsigned row, unsigned column, Pack<float, {}>* "
@@ -101,12 +88,36 @@ Launch routine_launch(const Plan& plan, const Task& task, const op::Routine& rou
 
 }  // namespace
 
+void Launch::define(const char* kind, const char* header, const std::string& parameters,
+                    const std::string& statements) {
+  const std::string rest = fmt::format("(\n{}    float* workspace, unsigned* tickets) {{\n{}}}\n",
+                                       parameters, statements);
+  name = fmt::format("{}_{:.16}", kind, content_hash(rest));
+  source = fmt::format(
+      "#include \"{}\"\n"
+      "using namespace unseen;\n"
+      "using namespace unseen::kernels;\n"
+      "extern \"C\" __global__ void __launch_bounds__({}) {}{}",
+      header, threads, name, rest);
+}
+
+Launch framed_launch(const Geometry& shape, size_t reductions) {
+  const size_t partial_sums = shape.blocks() * reductions * shape.z * shape.x * shape.lanes;
+  return {.blocks = static_cast<unsigned>(shape.blocks()),
+          .threads = static_cast<unsigned>(shape.threads()),
+          .workspace_bytes = shape.splits > 1 ? partial_sums * sizeof(float) : 0};
+}
+
 std::optional<Launch> write_launch(const Plan& plan, const Task& task) {
   if (const auto* kernel = std::get_if<Kernel>(&task.work))
     return fused_launch(plan, task, *kernel);
   if (const auto* routine = std::get_if<op::Routine>(&task.work))
     return routine_launch(plan, task, *routine);
   return std::nullopt;
+}
+
+std::string engine_key(const op::Convolution& conv, DType type) {
+  return fmt::format("{}, padding {}, {}", title_of({conv}), conv.padding, name_of(type));
 }
 
 std::vector<void*> launch_arguments(const Launch& launch, const Plan& plan, std::byte* arena,

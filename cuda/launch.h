@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/plan/plan.h"
+#include "cuda/geometry.h"
 
 namespace unseen::cuda {
 
@@ -15,13 +16,23 @@ struct Launch {
   unsigned blocks = 0, threads = 0;
   std::vector<int> buffers;
   size_t workspace_bytes = 0;
+
+  // Wraps the statements as a kernel, named for what it is.
+  void define(const char* kind, const char* header, const std::string& parameters,
+              const std::string& statements);
 };
+
+// The sizes for a kernel in the frame of cuda/kernels/fused.cuh.
+Launch framed_launch(const Geometry& shape, size_t reductions);
 
 // Counters that start at zero, and that each kernel leaves at zero.
 inline constexpr size_t kTicketBytes = 4096;
 
 // None for a task that a library does.
 std::optional<Launch> write_launch(const Plan& plan, const Task& task);
+
+// What a run records a convolution's engine under.
+std::string engine_key(const op::Convolution& conv, DType type);
 
 std::vector<void*> launch_arguments(const Launch& launch, const Plan& plan, std::byte* arena,
                                     std::byte* workspace, std::byte* tickets);

@@ -30,6 +30,15 @@ UNSEEN_PORTABLE void store(Element* to, const Pack<Element, kLanes>& values) {
   *reinterpret_cast<Pack<Element, kLanes>*>(to) = values;
 }
 
+template <class To, class From, unsigned kLanes>
+UNSEEN_PORTABLE Pack<To, kLanes> converted(const Pack<From, kLanes>& values) {
+  Pack<To, kLanes> result;
+#pragma unroll
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    result.lane[lane] = static_cast<To>(values.lane[lane]);
+  return result;
+}
+
 template <class Register, long long kRows, long long kColumns, class Element>
 UNSEEN_PORTABLE Register look_up(const Element* from, int row, int column) {
   const bool inside = row >= 0 && row < kRows && column >= 0 && column < kColumns;

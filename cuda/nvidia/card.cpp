@@ -128,7 +128,7 @@ std::unique_ptr<Executable> Card::load(const Plan& plan) {
 
 Convolutions& Card::convolutions(Lane lane) {
   auto& own = lanes_[static_cast<size_t>(lane)].convolutions;
-  return own ? *own : own.emplace(*this, stream(lane), choices_);
+  return own ? *own : own.emplace(*this, modules_, stream(lane), tickets(lane), choices_);
 }
 
 Matmuls& Card::matmuls(Lane lane) {

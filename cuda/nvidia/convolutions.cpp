@@ -1,7 +1,5 @@
 #include "cuda/nvidia/convolutions.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -22,12 +20,6 @@ constexpr int kCallsTimed = 8;
 constexpr double kSecondsToLaunch = 20e-6;
 constexpr size_t kUsualWorkspace = size_t{64} << 20;
 
-bool can_write_in(const Path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  return access(folder.c_str(), W_OK) == 0;
-}
-
 // Of several processes that time the same convolution at once, the first to finish decides for all:
 // a link cannot replace a file.
 std::string publish_unless_present(const Path& file, const std::string& choice) {
@@ -42,8 +34,9 @@ std::string publish_unless_present(const Path& file, const std::string& choice) 
 
 }  // namespace
 
-Convolutions::Convolutions(Device& device, cudaStream_t stream, Facts& choices)
-    : device_(device), stream_(stream), choices_(choices) {
+Convolutions::Convolutions(Device& device, Modules& modules, cudaStream_t stream,
+                           std::byte* tickets, Facts& choices)
+    : device_(device), modules_(modules), stream_(stream), tickets_(tickets), choices_(choices) {
   cudnnHandle_t handle = nullptr;
   check(cudnnCreate(&handle), "start");
   handle_.reset(handle);
@@ -51,12 +44,11 @@ Convolutions::Convolutions(Device& device, cudaStream_t stream, Facts& choices)
 }
 
 const ConvolutionPlan& Convolutions::plan_for(const op::Convolution& conv, DType type) {
-  const std::string key =
-      fmt::format("{}, padding {}, {}", title_of({conv}), conv.padding, name_of(type));
+  const std::string key = engine_key(conv, type);
   const bool is_ready =
-      plans_.contains(key) && (!choices_.contains(key) || choices_[key] == plans_.at(key).name());
+      plans_.contains(key) && (!choices_.contains(key) || choices_[key] == plans_.at(key).name);
   if (!is_ready) plans_.insert_or_assign(key, choose(conv, type, key));
-  choices_[key] = plans_.at(key).name();
+  choices_[key] = plans_.at(key).name;
   return plans_.at(key);
 }
 
@@ -78,15 +70,33 @@ ConvolutionPlan Convolutions::choose(const op::Convolution& conv, DType type,
   // Timings vary. Where their outcome cannot be kept, the first engine that works is one to repeat.
   if (!can_write_in(folder)) return fastest(conv, type, 1);
   ConvolutionPlan ours = fastest(conv, type, kMostTimed);
-  const std::string agreed = publish_unless_present(file, ours.name());
-  return agreed == ours.name() ? ours : named(conv, type, agreed).value_or(ours);
+  const std::string agreed = publish_unless_present(file, ours.name);
+  return agreed == ours.name ? ours : named(conv, type, agreed).value_or(ours);
 }
 
 std::optional<ConvolutionPlan> Convolutions::named(const op::Convolution& conv, DType type,
                                                    const std::string& name) {
-  for (const Engine& engine : list_engines(handle_.get(), conv, type))
-    if (engine.name == name) return ConvolutionPlan::make(handle_.get(), engine);
+  for (const Candidate& engine : candidates(conv, type))
+    if (engine.name == name) return engine.plan();
   return std::nullopt;
+}
+
+std::vector<Convolutions::Candidate> Convolutions::candidates(const op::Convolution& conv,
+                                                              DType type) {
+  std::vector<Candidate> all;
+  for (const OwnEngine& engine : depthwise_engines(conv, type))
+    all.push_back({engine.name, [this, engine] { return plan_own(engine); }});
+  for (const Engine& engine : list_engines(handle_.get(), conv, type))
+    all.push_back({engine.name, [this, engine] { return plan_engine(handle_.get(), engine); }});
+  return all;
+}
+
+ConvolutionPlan Convolutions::plan_own(const OwnEngine& engine) {
+  modules_.load({engine.launch});
+  return {engine.name, engine.launch.workspace_bytes,
+          [this, launch = engine.launch](std::array<void*, 3> xwy, void* workspace) {
+            return modules_.bind(launch, {xwy[0], xwy[1], xwy[2], workspace, tickets_}, stream_);
+          }};
 }
 
 // Zeros would run faster than real data does. A block of noise is doubled until it fills the
@@ -121,15 +131,16 @@ ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, s
   double least_seconds = HUGE_VAL;
   std::string last_failure = "none is deterministic";
   size_t timed = 0;
-  const std::vector<Engine> engines = list_engines(handle_.get(), conv, type);
+  const std::vector<Candidate> engines = candidates(conv, type);
+  const size_t least_timed = kLeastTimed + depthwise_engines(conv, type).size();
   for (const bool last_resort : {false, true}) {
     const Stopwatch watch;
-    for (const Engine& engine : engines) {
-      if (timed >= most_timed || (timed >= kLeastTimed && watch.seconds() > kSecondsToTime)) break;
-      const std::optional<ConvolutionPlan> plan = ConvolutionPlan::make(handle_.get(), engine);
-      if (!plan || (plan->workspace_bytes() > modest && !last_resort)) continue;
+    for (const Candidate& engine : engines) {
+      if (timed >= most_timed || (timed >= least_timed && watch.seconds() > kSecondsToTime)) break;
+      const std::optional<ConvolutionPlan> plan = engine.plan();
+      if (!plan || (plan->workspace_bytes > modest && !last_resort)) continue;
       try {
-        const Memory workspace = device_.allocate(plan->workspace_bytes());
+        const Memory workspace = device_.allocate(plan->workspace_bytes);
         const auto run = plan->bind({x.get(), w.get(), y.get()}, workspace.get());
         run();  // loads its code, which a capture may not
         const double at_a_glance = replayed_seconds(stream_, 1, run);
@@ -141,7 +152,7 @@ ConvolutionPlan Convolutions::fastest(const op::Convolution& conv, DType type, s
         last_failure = error.what();
         // A refusal can be passed over, but after a fault every later call would fail.
         check(cudaStreamSynchronize(stream_),
-              fmt::format("run cuDNN's {} for {}", engine.name, title_of({conv})).c_str());
+              fmt::format("run {} for {}", engine.name, title_of({conv})).c_str());
       }
     }
     if (best) return *best;

@@ -1,10 +1,12 @@
-// Picks an engine for each convolution. cuDNN's first suggestion can be several times slower than
-// its best, so they are timed, once for each machine. The choice is kept on disk, because a rerun
-// gives the same bits only with the same engines.
+// Picks an engine for each convolution, among cuDNN's and our own. cuDNN's first suggestion can be
+// several times slower than its best, so they are timed, once for each machine. The choice is kept
+// on disk, because a rerun gives the same bits only with the same engines.
 #pragma once
 
 #include "core/device.h"
+#include "cuda/depthwise.h"
 #include "cuda/nvidia/engines.h"
+#include "cuda/nvidia/modules.h"
 #include "cuda/nvidia/runtime.h"
 
 namespace unseen::cuda {
@@ -13,11 +15,19 @@ namespace unseen::cuda {
 class Convolutions {
  public:
   // `choices` has the engines that must be used, and is given those that are chosen.
-  Convolutions(Device& device, cudaStream_t stream, Facts& choices);
+  Convolutions(Device& device, Modules& modules, cudaStream_t stream, std::byte* tickets,
+               Facts& choices);
 
   const ConvolutionPlan& plan_for(const op::Convolution& conv, DType type);
 
  private:
+  struct Candidate {
+    std::string name;
+    std::function<std::optional<ConvolutionPlan>()> plan;
+  };
+
+  std::vector<Candidate> candidates(const op::Convolution& conv, DType type);
+  ConvolutionPlan plan_own(const OwnEngine& engine);
   ConvolutionPlan choose(const op::Convolution& conv, DType type, const std::string& key);
   std::optional<ConvolutionPlan> named(const op::Convolution& conv, DType type,
                                        const std::string& name);
@@ -25,7 +35,9 @@ class Convolutions {
   Memory random_operand(size_t bytes, DType type);
 
   Device& device_;
+  Modules& modules_;
   cudaStream_t stream_;
+  std::byte* tickets_;
   Facts& choices_;
   Owned<cudnnHandle_t, cudnnDestroy> handle_;
   std::map<std::string, ConvolutionPlan> plans_;

@@ -72,6 +72,21 @@ std::string name_engine(const Descriptor& configuration, const Descriptor& engin
   return name;
 }
 
+std::function<void()> bind_addresses(cudnnHandle_t handle, const Descriptor& plan,
+                                     std::array<void*, 3> xwy, void* workspace) {
+  const Descriptor addresses =
+      Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+          .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64,
+               Shape(kTensorIds.begin(), kTensorIds.end()))
+          .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+               std::vector<void*>(xwy.begin(), xwy.end()))
+          .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
+          .finalised("take a convolution's addresses");
+  return [handle, plan, addresses] {
+    check(cudnnBackendExecute(handle, plan.handle(), addresses.handle()), "run a convolution");
+  };
+}
+
 }  // namespace
 
 Descriptor describe_convolution(const op::Convolution& conv, DType type) {
@@ -127,33 +142,15 @@ std::vector<Engine> list_engines(cudnnHandle_t handle, const op::Convolution& co
   return engines;
 }
 
-ConvolutionPlan::ConvolutionPlan(cudnnHandle_t handle, std::string name, Descriptor plan)
-    : handle_(handle),
-      name_(std::move(name)),
-      plan_(std::move(plan)),
-      workspace_bytes_(
-          plan_.get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64).at(0)) {}
-
-std::optional<ConvolutionPlan> ConvolutionPlan::make(cudnnHandle_t handle, const Engine& engine) {
+std::optional<ConvolutionPlan> plan_engine(cudnnHandle_t handle, const Engine& engine) {
   const Descriptor plan = Descriptor(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
                               .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle)
                               .link(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, engine.configuration);
   if (!plan.try_finalise()) return std::nullopt;
-  return ConvolutionPlan(handle, engine.name, plan);
-}
-
-std::function<void()> ConvolutionPlan::bind(std::array<void*, 3> xwy, void* workspace) const {
-  const Descriptor addresses =
-      Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
-          .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64,
-               Shape(kTensorIds.begin(), kTensorIds.end()))
-          .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
-               std::vector<void*>(xwy.begin(), xwy.end()))
-          .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
-          .finalised("take a convolution's addresses");
-  return [handle = handle_, plan = plan_, addresses] {
-    check(cudnnBackendExecute(handle, plan.handle(), addresses.handle()), "run a convolution");
-  };
+  const int64_t workspace_bytes =
+      plan.get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64).at(0);
+  return ConvolutionPlan{engine.name, static_cast<size_t>(workspace_bytes),
+                         std::bind_front(bind_addresses, handle, plan)};
 }
 
 }  // namespace unseen::cuda

@@ -26,24 +26,14 @@ std::vector<Engine> list_engines(
     const std::function<void(Descriptor& heuristic)>& describe_card = nullptr);
 
 // An engine, made ready to run.
-class ConvolutionPlan {
- public:
-  // None if the engine turns out not to take this convolution.
-  static std::optional<ConvolutionPlan> make(cudnnHandle_t handle, const Engine& engine);
-
-  const std::string& name() const { return name_; }
-  size_t workspace_bytes() const { return workspace_bytes_; }
-
-  // What puts it on the handle's stream. The addresses are those of x, w and y.
-  std::function<void()> bind(std::array<void*, 3> xwy, void* workspace) const;
-
- private:
-  ConvolutionPlan(cudnnHandle_t handle, std::string name, Descriptor plan);
-
-  cudnnHandle_t handle_;
-  std::string name_;
-  Descriptor plan_;
-  size_t workspace_bytes_;
+struct ConvolutionPlan {
+  std::string name;
+  size_t workspace_bytes = 0;
+  // Gives what puts it on its stream. The addresses are those of x, w and y.
+  std::function<std::function<void()>(std::array<void*, 3> xwy, void* workspace)> bind;
 };
+
+// None if the engine turns out not to take this convolution.
+std::optional<ConvolutionPlan> plan_engine(cudnnHandle_t handle, const Engine& engine);
 
 }  // namespace unseen::cuda

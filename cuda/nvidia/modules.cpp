@@ -30,12 +30,12 @@ void check_driver(CUresult status, const char* what, const std::string& kernel) 
 
 }  // namespace
 
-void Modules::load(const std::vector<const Launch*>& launches) {
+void Modules::load(const std::vector<Launch>& launches) {
   UNSEEN_DRIVER(cuModuleLoadData);
   UNSEEN_DRIVER(cuModuleGetFunction);
   std::map<std::string, const Launch*> fresh;
-  for (const Launch* launch : launches)
-    if (!functions_.contains(launch->name)) fresh[launch->name] = launch;
+  for (const Launch& launch : launches)
+    if (!functions_.contains(launch.name)) fresh[launch.name] = &launch;
   std::vector<std::string> sources;
   sources.reserve(fresh.size());
   for (const auto& [name, launch] : fresh) sources.push_back(launch->source);
@@ -53,15 +53,16 @@ void Modules::load(const std::vector<const Launch*>& launches) {
 
 std::function<void()> Modules::bind(const Launch& launch, std::vector<void*> arguments,
                                     cudaStream_t stream) const {
-  return [&launch, function = functions_.at(launch.name), arguments = std::move(arguments),
+  return [name = launch.name, blocks = launch.blocks, threads = launch.threads,
+          function = functions_.at(launch.name), arguments = std::move(arguments),
           stream]() mutable {
     UNSEEN_DRIVER(cuLaunchKernel);
     std::vector<void*> addresses;
     addresses.reserve(arguments.size());
     for (void*& argument : arguments) addresses.push_back(static_cast<void*>(&argument));
-    check_driver(cuLaunchKernel(function, launch.blocks, 1, 1, launch.threads, 1, 1, 0, stream,
-                                addresses.data(), nullptr),
-                 "launch", launch.name);
+    check_driver(
+        cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream, addresses.data(), nullptr),
+        "launch", name);
   };
 }
 

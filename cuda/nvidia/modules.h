@@ -13,7 +13,7 @@ class Modules {
   explicit Modules(int capability) : capability_(capability) {}
 
   // Compiles and loads those that are new. They stay loaded until the process ends.
-  void load(const std::vector<const Launch*>& launches);
+  void load(const std::vector<Launch>& launches);
 
   // What puts the kernel on the stream.
   std::function<void()> bind(const Launch& launch, std::vector<void*> arguments,

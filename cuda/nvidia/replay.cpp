@@ -12,10 +12,12 @@ class Replay : public Executable {
  public:
   Replay(Card& card, const Plan& plan) : card_(card), plan_(plan) {
     launches_.reserve(plan.tasks.size());
-    std::vector<const Launch*> ours;
-    for (const Task& task : plan.tasks)
+    std::vector<Launch> ours;  // with those that are only candidates, to be compiled side by side
+    for (const Task& task : plan.tasks) {
       if (const auto& launch = launches_.emplace_back(write_launch(plan, task)))
-        ours.push_back(&*launch);
+        ours.push_back(*launch);
+      for (const OwnEngine& engine : depthwise_engines(plan, task)) ours.push_back(engine.launch);
+    }
     card.modules().load(ours);
     allocate();
     for (size_t index = 0; index < plan.tasks.size(); ++index) enqueue_.push_back(bind(index));
@@ -77,7 +79,7 @@ class Replay : public Executable {
       const Task& task = plan_.tasks[index];
       size_t needed = launches_[index] ? launches_[index]->workspace_bytes : 0;
       if (std::holds_alternative<op::Convolution>(task.work))
-        needed = convolution_plan(task).workspace_bytes();
+        needed = convolution_plan(task).workspace_bytes;
       size_t& of_lane = most[static_cast<size_t>(task.lane)];
       of_lane = std::max<size_t>(of_lane, round_up(needed, Device::kAlignment));
       if (task.waits_for >= 0) finished_[task.waits_for] = make_event(cudaEventDisableTiming);

@@ -8,7 +8,6 @@
 #include "autograd/gradients.h"
 #include "core/graph.h"
 #include "core/random.h"
-#include "core/reference/exact.h"
 
 namespace unseen::testing {
 namespace {
@@ -164,12 +163,30 @@ std::vector<OpCase> network_cases() {
        {{2, 4, 4, 128}, {144, 3, 3, 128}},
        conv({.padding = 1}),
        kNoDifferences},
+      {"conv_small_tiles", {{3, 2, 5, 32}, {40, 3, 3, 32}}, conv({.padding = 1}), kNoDifferences},
+      {"conv_strided_many_pixels",
+       {{5, 23, 22, 8}, {6, 3, 3, 8}},
+       conv({.stride = 2, .padding = 1}),
+       kNoDifferences},
+      {"conv_pointwise_many_pixels", {{9, 11, 11, 8}, {5, 1, 1, 8}}, conv({}), kNoDifferences},
       {"conv_strided", {{2, 6, 5, 8}, {4, 3, 3, 8}}, conv({.stride = 2, .padding = 1})},
       {"conv_pointwise", {{2, 4, 4, 8}, {8, 1, 1, 8}}, conv({.stride = 2})},
       {"conv_grouped", {{1, 4, 4, 6}, {4, 3, 2, 3}}, conv({.groups = 2})},
       {"conv_depthwise",
        {{2, 5, 5, 8}, {8, 5, 5, 1}},
        conv({.stride = 2, .padding = 2, .groups = 8})},
+      {"conv_depthwise_many_images",
+       {{70, 9, 7, 24}, {24, 3, 3, 1}},
+       conv({.padding = 1, .groups = 24}),
+       kNoDifferences},
+      {"conv_depthwise_halving",
+       {{3, 8, 12, 72}, {72, 3, 3, 1}},
+       conv({.stride = 2, .padding = 1, .groups = 72}),
+       kNoDifferences},
+      {"conv_depthwise_tiny_image",
+       {{3, 2, 2, 4}, {4, 5, 5, 1}},
+       conv({.padding = 2, .groups = 4})},
+      {"conv_depthwise_uneven", {{2, 7, 6, 3}, {3, 2, 3, 1}}, conv({.stride = 2, .groups = 3})},
       {"conv_second_order",
        {{1, 3, 3, 8}, {8, 2, 2, 8}},
        [](In x) {
@@ -239,21 +256,6 @@ Tensors OpCase::outputs(const Tensors& in) const {
   return all;
 }
 
-double relative_error(const std::vector<double>& found, const std::vector<double>& expected) {
-  if (found.size() != expected.size()) return HUGE_VAL;
-  double error = 0, size = 0;
-  for (size_t i = 0; i < found.size(); ++i) {
-    error += (found[i] - expected[i]) * (found[i] - expected[i]);
-    size += expected[i] * expected[i];
-  }
-  return std::isnan(error) ? HUGE_VAL : error == 0 ? 0 : std::sqrt(error / size);
-}
-
-double relative_error(const Tensor& found, const std::vector<double>& expected) {
-  const std::vector<float> values = found.values();
-  return relative_error({values.begin(), values.end()}, expected);
-}
-
 bool OpCase::convolves() const {
   const Tensor result = compute(make_inputs());
   return std::ranges::any_of(nodes_under({result.node()}), [](const Node* node) {
@@ -275,6 +277,31 @@ void expect_exact_values(const std::vector<OpCase>& cases, StepOptions options) 
   const Tensors found = evaluate(outputs, options);
   for (size_t i = 0; i < outputs.size(); ++i)
     EXPECT_LT(relative_error(found[i], exact_values(outputs[i])), limit) << names[i];
+}
+
+void expect_selections_as_by_sorting() {
+  constexpr int kWidth = 60001;
+  HostRandom random(0, "selections");
+  const auto noise = [&] { return static_cast<float>(random.normal()); };
+  const std::vector<std::function<float(int)>> kinds{
+      [&](int) { return noise(); }, [&](int) { return std::round(noise()); },  // ties
+      [](int i) { return static_cast<float>(kWidth - i); },
+      // The small ones all fall into a few piles, so too many are below the bound.
+      [&](int i) { return noise() - (i % 256 < 40 ? 20.0F : 0.0F); }};
+  std::vector<float> values;
+  for (const auto& kind : kinds)
+    for (int i = 0; i < kWidth; ++i) values.push_back(kind(i));
+  const Tensor rows({std::ssize(kinds), kWidth}, values);
+  for (auto row = values.begin(); row != values.end(); row += kWidth) std::sort(row, row + kWidth);
+
+  const std::vector<int> places{1, 50, 1024, 1025, kWidth};
+  Tensors selections;
+  for (const int k : places) selections.push_back(kth_smallest(rows, k));
+  selections = evaluate(selections);
+  for (size_t i = 0; i < places.size(); ++i)
+    for (size_t row = 0; row < kinds.size(); ++row)
+      EXPECT_EQ(selections[i].values()[row], values[row * kWidth + places[i] - 1])
+          << "number " << places[i] << " of row " << row;
 }
 
 }  // namespace unseen::testing

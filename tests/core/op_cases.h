@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "core/ops.h"
+#include "core/reference/exact.h"
 #include "core/step.h"
 
 namespace unseen::testing {
@@ -27,12 +28,11 @@ struct OpCase {
 const std::vector<OpCase>& op_cases();
 inline std::ostream& operator<<(std::ostream& out, const OpCase& op) { return out << op.name; }
 
-// |found − expected| / |expected|, over whole vectors. A NaN gives infinity.
-double relative_error(const std::vector<double>& found, const std::vector<double>& expected);
-double relative_error(const Tensor& found, const std::vector<double>& expected);
-
 // Runs the cases on the current device, as one plan, and expects the double-precision reference's
 // values.
 void expect_exact_values(const std::vector<OpCase>& cases, StepOptions options);
+
+// The reference shares its selection with the devices, so this checks theirs against sorting.
+void expect_selections_as_by_sorting();
 
 }  // namespace unseen::testing

@@ -49,6 +49,8 @@ TEST_P(EveryOp, Bf16StaysNearTheReference) {
   expect_exact_values({GetParam()}, {.precision = Precision::bf16});
 }
 
+TEST(Ops, SelectionAgreesWithSorting) { expect_selections_as_by_sorting(); }
+
 // The reference shares its definitions with the engine, so these are worked by hand.
 TEST(Ops, KnownValues) {
   const Tensor x({2, 3}, {1, 5, 3, 4, 2, 6});

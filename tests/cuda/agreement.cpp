@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "cuda/depthwise.h"
 #include "tests/core/op_cases.h"
 #include "tests/support/small_run.h"
 
@@ -13,6 +14,31 @@ void expect_all_op_cases(Precision precision) {
   if (precision == Precision::bf16)
     std::erase_if(cases, [](const OpCase& op) { return !op.convolves(); });
   expect_exact_values(cases, {.precision = precision});
+}
+
+void expect_every_depthwise_engine(Precision precision) {
+  std::vector<OpCase> cases = op_cases();
+  std::erase_if(cases, [](const OpCase& op) { return !op.name.starts_with("conv_depthwise"); });
+  const DType type = precision == Precision::bf16 ? DType::bf16 : DType::f32;
+  std::vector<NodePtr> outputs;
+  for (const OpCase& op : cases)
+    for (const Tensor& output : op.outputs(op.make_inputs())) outputs.push_back(output.node());
+
+  std::vector<Facts> turns;
+  for (const Node* node : nodes_under(outputs)) {
+    const auto* conv = std::get_if<op::Convolution>(&node->operation);
+    if (conv == nullptr) continue;
+    const std::vector<cuda::OwnEngine> engines = cuda::depthwise_engines(*conv, type);
+    turns.resize(std::max(turns.size(), engines.size()));
+    for (size_t i = 0; i < engines.size(); ++i)
+      turns[i][cuda::engine_key(*conv, type)] = engines[i].name;
+  }
+  ASSERT_GT(turns.size(), 1U);
+  for (const Facts& pinned : turns) {
+    current_device()->pin(pinned);
+    expect_exact_values(cases, {.precision = precision});
+    EXPECT_TRUE(std::ranges::includes(current_device()->choices(), pinned));
+  }
 }
 
 void expect_training_as_on_the_cpu(const std::shared_ptr<Device>& device, const std::string& loss,

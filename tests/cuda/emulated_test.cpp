@@ -1,3 +1,4 @@
+#include "tests/core/op_cases.h"
 #include "tests/cuda/agreement.h"
 #include "tests/cuda/blocks.h"
 #include "tests/cuda/emulator.h"
@@ -9,6 +10,7 @@
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #include "tests/cuda/cuda_words.h"
 // The frames use those words.
+#include "cuda/kernels/depthwise.cuh"
 #include "cuda/kernels/fused.cuh"
 #include "cuda/kernels/team.cuh"
 
@@ -26,6 +28,17 @@ TEST_P(EmulatedGpu, EveryOpMatchesTheReference) {
   const UseDevice use(make_emulator(GetParam()));
   expect_all_op_cases(Precision::fp32);
   expect_all_op_cases(Precision::bf16);
+}
+
+TEST_P(EmulatedGpu, EveryDepthwiseKernelMatchesTheReference) {
+  const UseDevice use(make_emulator(GetParam()));
+  expect_every_depthwise_engine(Precision::fp32);
+  expect_every_depthwise_engine(Precision::bf16);
+}
+
+TEST_P(EmulatedGpu, SelectionAgreesWithSorting) {
+  const UseDevice use(make_emulator(GetParam()));
+  expect_selections_as_by_sorting();
 }
 
 TEST_P(EmulatedGpu, TrainingStepsMatchTheCpu) {

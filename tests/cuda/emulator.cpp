@@ -7,7 +7,7 @@
 
 #include "base/registry.h"
 #include "cpu/job.h"
-#include "cuda/launch.h"
+#include "cuda/depthwise.h"
 #include "cuda/traits.h"
 #include "tests/cuda/blocks.h"
 #include "tests/support/support.h"
@@ -48,11 +48,25 @@ void compile_for_host(const std::vector<std::optional<Launch>>& launches) {
 // Reading what nothing wrote gives NaN.
 void poison(std::byte* memory, size_t bytes) { std::memset(memory, 0xFF, bytes); }
 
+// Any convolution that we have a kernel for is given the pinned one, or else the first.
+std::optional<Launch> launch_for(const Plan& plan, const Task& task, Facts& choices) {
+  const std::vector<cuda::OwnEngine> engines = cuda::depthwise_engines(plan, task);
+  if (engines.empty()) return cuda::write_launch(plan, task);
+  const auto& conv = std::get<op::Convolution>(task.work);
+  std::string& name = choices[cuda::engine_key(conv, plan.buffers[task.writes[0]].type)];
+  const auto pinned = std::ranges::find(engines, name, &cuda::OwnEngine::name);
+  cuda::OwnEngine engine = pinned != engines.end() ? *pinned : engines[0];
+  name = engine.name;
+  const std::array xwy = conv.as_xwy(task.reads[0], task.reads[1], task.writes[0]);
+  engine.launch.buffers.assign(xwy.begin(), xwy.end());
+  return engine.launch;
+}
+
 class EmulatedPlan : public Executable {
  public:
-  EmulatedPlan(const Plan& plan, Memory arena, Timing timing)
+  EmulatedPlan(const Plan& plan, Memory arena, Timing timing, Facts& choices)
       : plan_(plan), arena_(std::move(arena)), timing_(timing) {
-    for (const Task& task : plan.tasks) launches_.push_back(cuda::write_launch(plan, task));
+    for (const Task& task : plan.tasks) launches_.push_back(launch_for(plan, task, choices));
     compile_for_host(launches_);
     for (const Buffer& buffer : plan.buffers)
       addresses_.push_back({buffer.address(arena_.get()), buffer.type});
@@ -132,14 +146,15 @@ class Emulator : public Device {
   }
   void wait() override {}
   std::unique_ptr<Executable> load(const Plan& plan) override {
-    return std::make_unique<EmulatedPlan>(plan, arena(plan.arena_bytes), timing_);
+    return std::make_unique<EmulatedPlan>(plan, arena(plan.arena_bytes), timing_, choices_);
   }
 
-  Facts choices() const override { return {}; }
-  void pin(const Facts& /*choices*/) override {}
+  Facts choices() const override { return choices_; }
+  void pin(const Facts& choices) override { choices_ = choices; }
 
  private:
   Timing timing_;
+  Facts choices_;
   std::shared_ptr<Device> host_ = open_device("cpu");
 };
 

@@ -41,7 +41,7 @@ stage_sanitizer() {
     [ $tool = memcheck ] || only=(--kernel-name 'regex=^[a-z_]+_[0-9a-f]{16}$')
     "$sanitizer" --tool $tool "${only[@]}" --report-api-errors no --error-exitcode 1 \
       "$bin/unseen-tests" --gtest_brief=1 \
-      --gtest_filter='Gpu.EveryOpMatchesTheReference:Gpu.AGraph*' || status=1
+      --gtest_filter='Gpu.EveryOpMatchesTheReference:Gpu.EveryDepthwise*:Gpu.Selection*:Gpu.AGraph*' || status=1
   done
   return $status
 }

@@ -65,6 +65,17 @@ TEST_F(Gpu, EveryOpMatchesTheReferenceUnfused) {
   expect_exact_values(op_cases(), {.fuse = false});
 }
 
+TEST_F(Gpu, EveryDepthwiseKernelMatchesTheReference) {
+  const UseDevice use(gpu);
+  expect_every_depthwise_engine(Precision::fp32);
+  expect_every_depthwise_engine(Precision::bf16);
+}
+
+TEST_F(Gpu, SelectionAgreesWithSorting) {
+  const UseDevice use(gpu);
+  expect_selections_as_by_sorting();
+}
+
 struct Errors {
   double weights, statistics;
 };
@@ -134,7 +145,7 @@ std::vector<std::vector<double>> three_passes(const std::shared_ptr<Device>& dev
 TEST_F(Gpu, FullSizeConvolutionsMatchTheCpuInBf16) {
   const UseDevice use(gpu);
   std::set<op::Convolution> seen;
-  for (const char* model : {"resnet18", "mobilenetv2"}) {
+  for (const char* model : {"resnet18", "mobilenetv2", "efficientnet"}) {
     const SmallRun run = at_full_size(model);
     for (const Task& task : run.trainer->full_step().plan().tasks) {
       const auto* conv = std::get_if<op::Convolution>(&task.work);

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/plan/describe.h"
-#include "cuda/launch.h"
+#include "cuda/depthwise.h"
 #include "cuda/nvidia/compiler.h"
 #include "cuda/nvidia/engines.h"
 #include "tests/core/op_cases.h"
@@ -20,8 +20,11 @@ namespace {
 // All of the plan's kernels as one source, which is much quicker to compile than each alone.
 void expect_to_compile(const Plan& plan, int capability) {
   std::set<std::string> sources;
-  for (const Task& task : plan.tasks)
+  for (const Task& task : plan.tasks) {
     if (const auto launch = cuda::write_launch(plan, task)) sources.insert(launch->source);
+    for (const auto& engine : cuda::depthwise_engines(plan, task))
+      sources.insert(engine.launch.source);
+  }
   std::vector<std::string> halves(2);
   size_t count = 0;
   for (const std::string& source : sources) halves[count++ % 2] += source;
