@@ -76,18 +76,23 @@ class Depthwise {
 
  private:
   struct Place {
-    unsigned offset;
+    long long offset;  // in 64 bits, neighbours differ by a constant that a load adds for free
     bool is_inside;
   };
 
-  UNSEEN_PORTABLE Place at(int row, int column, int height, int width) const {
-    return {((image_ * height + row) * width + column) * kChannels + channel_,
-            row >= 0 && row < height && column >= 0 && column < width};
+  // Pixel (top + i, left + j) of an image.
+  template <int kHeight, int kWidth>
+  UNSEEN_PORTABLE Place at(int top, int left, long long i, long long j) const {
+    const long long corner =
+        ((1LL * image_ * kHeight + top) * kWidth + left) * kChannels + channel_;
+    const int row = top + static_cast<int>(i), column = left + static_cast<int>(j);
+    return {corner + (i * kWidth + j) * kChannels,
+            row >= 0 && row < kHeight && column >= 0 && column < kWidth};
   }
 
   UNSEEN_PORTABLE Place in_tile(int pixel) const {
-    return at(down_ * Down::kTile + pixel / Across::kTile,
-              across_ * Across::kTile + pixel % Across::kTile, Down::kTiled, Across::kTiled);
+    return at<Down::kTiled, Across::kTiled>(down_ * Down::kTile, across_ * Across::kTile,
+                                            pixel / Across::kTile, pixel % Across::kTile);
   }
 
   // Zeros from outside, and not a jump, so that all of a tile's loads can be under way at once.
@@ -104,8 +109,8 @@ class Depthwise {
     for (int a = Down::kFirst; a <= Down::kLast; ++a) {
 #pragma unroll
       for (int b = Across::kFirst; b <= Across::kLast; ++b) {
-        const Place place = at(Down::origin(down_) + a, Across::origin(across_) + b, Down::kSource,
-                               Across::kSource);
+        const Place place =
+            at<Down::kSource, Across::kSource>(Down::origin(down_), Across::origin(across_), a, b);
         // Where one tile is the whole image, the compiler knows which pixels are padding.
         if (Down::kTiles * Across::kTiles == 1 && !place.is_inside) continue;
         const Reals values = read(source, place);
@@ -143,7 +148,7 @@ UNSEEN_PORTABLE void depthwise_weight_gradient(const Element* x, const Element* 
     for (int tap = 0; tap < Tile::kTaps; ++tap)
       dw[channel * Tile::kTaps + tap] = static_cast<Element>(totals[tap]);
   };
-  Frame::template reduce<Tile::kTaps, 0>(body, finish, partial, tickets);
+  Frame::template reduce<Tile::kTaps, 0, 1>(body, finish, partial, tickets);
 }
 
 }  // namespace unseen::kernels

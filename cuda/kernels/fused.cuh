@@ -23,7 +23,7 @@ struct Frame {
   static UNSEEN_PORTABLE unsigned first_column() { return tile() % kColumnTiles * kWidth; }
 
   // Calls body(row, column) for this thread's share. Rows count on through the outer axis.
-  template <class Body>
+  template <unsigned kUnrolled = 4, class Body>
   static UNSEEN_PORTABLE void map(Body body) {
     const unsigned column = first_column() + threadIdx.x % kX * kLanes;
     const unsigned outer = first_outer() + threadIdx.x / (kX * kY);
@@ -31,7 +31,7 @@ struct Frame {
     constexpr unsigned kStride = kSplits * kY;
     unsigned row = split() * kY + threadIdx.x / kX % kY;
     // Rounds in which every thread has a row need no test, so their loads can all start at once.
-#pragma unroll 4
+#pragma unroll kUnrolled
     for (unsigned round = 0; round < kRows / kStride; ++round, row += kStride)
       body(outer * kRows + row, column);
     if (kRows % kStride != 0 && row < kRows) body(outer * kRows + row, column);
@@ -114,7 +114,7 @@ struct Frame {
 
   // body(row, column, running) combines its elements into `running`. Then finish(index, totals) is
   // called once for each element of [outer, columns].
-  template <unsigned kCount, unsigned kMaxima, class Body, class Finish>
+  template <unsigned kCount, unsigned kMaxima, unsigned kUnrolled = 4, class Body, class Finish>
   static UNSEEN_PORTABLE void reduce(Body body, Finish finish, float* partial, unsigned* tickets) {
     static_assert(kY % kLanes == 0 && (kGroups & (kGroups - 1)) == 0);
     __shared__ Pack<float, kLanes> shared[kThreads];
@@ -124,7 +124,7 @@ struct Frame {
 #pragma unroll
       for (unsigned lane = 0; lane < kLanes; ++lane) running[k].lane[lane] = identity<kMaxima>(k);
     }
-    map([&](unsigned row, unsigned column) { body(row, column, running); });
+    map<kUnrolled>([&](unsigned row, unsigned column) { body(row, column, running); });
 
     float totals[kCount];
     float* const scratch = reinterpret_cast<float*>(shared);
