@@ -37,21 +37,26 @@ void hoist_updates(Plan& plan) {
 // Activations and their gradients form one long chain. Rounding the weights, their gradients and
 // their updates hang off it, and can fill the device while that chain waits on memory.
 void choose_lanes(Plan& plan) {
-  std::vector<bool> is_only_a_weight(plan.buffers.size(), true);
+  std::vector<bool> is_only_a_weight(plan.buffers.size(), true),
+      is_only_for_updates = is_only_a_weight;
   const auto is_weight_gradient = [](const op::Convolution* conv) {
     return conv != nullptr && conv->pass == op::Convolution::Pass::weight_gradient;
   };
   for (const Task& task : plan.tasks) {
     const auto* conv = std::get_if<op::Convolution>(&task.work);
-    for (size_t slot = 0; slot < task.reads.size(); ++slot)
+    for (size_t slot = 0; slot < task.reads.size(); ++slot) {
       if (conv == nullptr || is_weight_gradient(conv) || slot == 0)
         is_only_a_weight[task.reads[slot]] = false;
+      if (!all_persist(plan, task.writes)) is_only_for_updates[task.reads[slot]] = false;
+    }
   }
   for (Task& task : plan.tasks) {
     const bool prepares_weights =
         std::holds_alternative<Kernel>(task.work) && all_persist(plan, task.reads) &&
         std::ranges::all_of(task.writes, [&](int buffer) { return is_only_a_weight[buffer]; });
-    if (prepares_weights || all_persist(plan, task.writes) ||
+    const bool is_linear_layers_gradient =
+        std::holds_alternative<op::Matmul>(task.work) && is_only_for_updates[task.writes[0]];
+    if (prepares_weights || is_linear_layers_gradient || all_persist(plan, task.writes) ||
         is_weight_gradient(std::get_if<op::Convolution>(&task.work)))
       task.lane = Lane::side;
   }

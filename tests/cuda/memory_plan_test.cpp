@@ -77,6 +77,15 @@ TEST(MemoryPlan, NoMethodHasAnOverlapOrARace) {
   }
 }
 
+TEST(MemoryPlan, OnlyTheWeightGradientOfALinearLayerLeavesTheMainLane) {
+  const UseDevice use(make_planning_only_gpu());
+  const SmallRun run("sa", "convnet");
+  std::vector<Lane> lanes;
+  for (const Task& task : run.trainer->full_step().plan().tasks)
+    if (std::holds_alternative<op::Matmul>(task.work)) lanes.push_back(task.lane);
+  EXPECT_THAT(lanes, ::testing::ElementsAre(Lane::main, Lane::main, Lane::side));
+}
+
 TEST(MemoryPlan, TheChecksSeeAFault) {
   const UseDevice use(make_planning_only_gpu());
   const SmallRun run("sa", "convnet");
