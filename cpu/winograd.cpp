@@ -24,6 +24,7 @@ constexpr int64_t kGap = 16;  // a cache line between planes, so that they do no
 // weights in a place, all the filters fit in one core's cache, and each thread takes small chunks
 // of its own. Otherwise the threads share large chunks, and each reads only some of the places.
 constexpr int64_t kFewWeights = int64_t{64} * 64, kOwnChunk = 64, kSharedChunk = 256;
+constexpr int64_t kLeastRows = 16;  // in one thread's part of a product
 
 // Tiles of four need 36 products for 16 pixels and tiles of two 16 for 4, but the larger waste more
 // where they overhang the image.
@@ -92,8 +93,12 @@ class Winograd {
       work(0);
     }
     if (!makes_filters) return;
-    for (int64_t crew = 1; crew < crews; ++crew)
-      for (int64_t i = 0; i < places_ * u.pitch(); ++i) memory[i] += memory[crew * floats + i];
+#pragma omp parallel for schedule(static) if (crews > 1)
+    for (int64_t place = 0; place < places_; ++place) {
+      float* const sums = u.row(place, 0);
+      for (int64_t crew = 1; crew < crews; ++crew)
+        for (int64_t i = 0; i < filters * channels; ++i) sums[i] += sums[crew * floats + i];
+    }
     transform_filters(u);
   }
 
@@ -163,17 +168,20 @@ class Winograd {
     });
   }
 
-  // With more threads than places, each product is cut by its rows.
+  // The threads seldom divide the places, so each takes an equal run of all the products' rows.
   void multiply(op::Matmul whole, Planes a, Planes b, Planes c, bool adds) const {
-    const int64_t parts = works_alone_ ? 1 : divide_up(omp_get_num_threads(), places_),
-                  rows = divide_up(whole.rows, parts);
-    share(places_ * parts, [&](int64_t job) {
-      const int64_t place = job / parts, first = job % parts * rows;
-      op::Matmul part = whole;
-      part.rows = std::min(rows, whole.rows - first);
-      const float* const left = whole.transpose_a ? a.row(place, 0) + first : a.row(place, first);
-      if (part.rows > 0)
+    const int64_t threads = works_alone_ ? 1 : omp_get_num_threads();
+    const int64_t strips = std::max<int64_t>(whole.rows / kLeastRows, 1);  // in each product
+    share(threads, [&](int64_t thread) {
+      const int64_t end = (thread + 1) * places_ * strips / threads;
+      for (int64_t strip = thread * places_ * strips / threads; strip < end;) {
+        const int64_t place = strip / strips, first = strip % strips * whole.rows / strips;
+        strip = std::min(end, (place + 1) * strips);
+        op::Matmul part = whole;
+        part.rows = (strip - place * strips) * whole.rows / strips - first;
+        const float* const left = whole.transpose_a ? a.row(place, 0) + first : a.row(place, first);
         gemm_(part, left, a.width, b.row(place, 0), b.width, c.row(place, first), adds);
+      }
     });
   }
 

@@ -9,12 +9,12 @@
 
 namespace unseen::cuda {
 
-// Its parameters are one pointer for each of `buffers`, then its lane's workspace and tickets.
+// Its parameters are pointers: its operands, then its lane's workspace and tickets.
 struct Launch {
   std::string name;    // made from the source, which holds sizes but no addresses
   std::string source;  // includes files from resources()
   unsigned blocks = 0, threads = 0;
-  std::vector<int> buffers;
+  std::vector<int> buffers;  // the operands, where it is written for a task
   size_t workspace_bytes = 0;
 
   // Wraps the statements as a kernel, named for what it is.
@@ -28,7 +28,7 @@ Launch framed_launch(const Geometry& shape, size_t reductions);
 // Counters that start at zero, and that each kernel leaves at zero.
 inline constexpr size_t kTicketBytes = 4096;
 
-// None for a task that a library does.
+// None for a convolution or a matrix product.
 std::optional<Launch> write_launch(const Plan& plan, const Task& task);
 
 // What a run records a convolution's engine under.

@@ -42,8 +42,10 @@ void choose_lanes(Plan& plan) {
   const auto is_weight_gradient = [](const op::Convolution* conv) {
     return conv != nullptr && conv->pass == op::Convolution::Pass::weight_gradient;
   };
+  bool trains = false;
   for (const Task& task : plan.tasks) {
     const auto* conv = std::get_if<op::Convolution>(&task.work);
+    trains |= is_weight_gradient(conv);
     for (size_t slot = 0; slot < task.reads.size(); ++slot) {
       if (conv == nullptr || is_weight_gradient(conv) || slot == 0)
         is_only_a_weight[task.reads[slot]] = false;
@@ -54,8 +56,9 @@ void choose_lanes(Plan& plan) {
     const bool prepares_weights =
         std::holds_alternative<Kernel>(task.work) && all_persist(plan, task.reads) &&
         std::ranges::all_of(task.writes, [&](int buffer) { return is_only_a_weight[buffer]; });
-    const bool is_linear_layers_gradient =
-        std::holds_alternative<op::Matmul>(task.work) && is_only_for_updates[task.writes[0]];
+    const bool is_linear_layers_gradient = trains &&
+                                           std::holds_alternative<op::Matmul>(task.work) &&
+                                           is_only_for_updates[task.writes[0]];
     if (prepares_weights || is_linear_layers_gradient || all_persist(plan, task.writes) ||
         is_weight_gradient(std::get_if<op::Convolution>(&task.work)))
       task.lane = Lane::side;

@@ -30,6 +30,11 @@ struct Headers {
   }
 };
 
+const Headers& built_in_headers() {
+  static const Headers headers;
+  return headers;
+}
+
 void check(nvrtcResult status) {
   require(status == NVRTC_SUCCESS, "NVRTC failed: {}", nvrtcGetErrorString(status));
 }
@@ -82,14 +87,15 @@ std::string compiler_version() {
   return fmt::format("{}.{}", major, minor);
 }
 
+const std::string& headers_hash() { return built_in_headers().hash; }
+
 std::vector<std::string> compile(const std::vector<std::string>& sources, int capability) {
-  static const Headers headers;
   std::vector<std::string> cubins(sources.size());
   std::vector<std::exception_ptr> failures(sources.size());
 #pragma omp parallel for schedule(dynamic)
   for (size_t i = 0; i < sources.size(); ++i) {
     try {
-      cubins[i] = compile_or_recall(sources[i], headers, capability);
+      cubins[i] = compile_or_recall(sources[i], built_in_headers(), capability);
     } catch (...) {
       failures[i] = std::current_exception();
     }

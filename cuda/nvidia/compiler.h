@@ -7,6 +7,8 @@
 namespace unseen::cuda {
 
 std::string compiler_version();
+// Of the files that kernels may include.
+const std::string& headers_hash();
 
 // A cubin for each source, made on all cores. `capability` is 90 for an H100.
 std::vector<std::string> compile(const std::vector<std::string>& sources, int capability);

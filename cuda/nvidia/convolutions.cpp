@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "core/plan/describe.h"
 #include "core/random.h"
+#include "cuda/nvidia/compiler.h"
 
 namespace unseen::cuda {
 namespace {
@@ -61,8 +62,11 @@ ConvolutionPlan Convolutions::choose(const op::Convolution& conv, DType type,
         "this card or cuDNN lacks the engine recorded for {}, so the last bits will differ\n", key);
   }
   const Path folder = cache_dir() / "engines";
-  const Path file =
-      folder / content_hash(fmt::format("{} {} {}", device_.description(), cudnnGetVersion(), key));
+  // A change to one of our own kernels calls for another race.
+  std::string race = fmt::format("{} {} {}", device_.description(), cudnnGetVersion(), key);
+  for (const OwnEngine& engine : depthwise_engines(conv, type))
+    race += engine.launch.name + headers_hash();
+  const Path file = folder / content_hash(race);
   if (std::error_code error; std::filesystem::exists(file, error)) {
     if (auto plan = named(conv, type, read_file(file))) return *plan;
     std::filesystem::remove(file, error);

@@ -25,7 +25,7 @@ std::vector<Engine> list_engines(
     cudnnHandle_t handle, const op::Convolution& conv, DType type,
     const std::function<void(Descriptor& heuristic)>& describe_card = nullptr);
 
-// An engine, made ready to run.
+// An engine, cuDNN's or our own, made ready to run.
 struct ConvolutionPlan {
   std::string name;
   size_t workspace_bytes = 0;

@@ -100,19 +100,21 @@ Features Subject::features_of(const ImageSet& set, std::vector<Rerun> wanted_lat
     std::vector<FloatMatrix> results = run(name, code, options_, set);
     made = {std::move(results[0]), std::move(results[1]), set.labels};
     remember(set, "features", *made);
-    for (size_t i = 0; i < wanted_later.size(); ++i)
-      made_early_[key_of(set, wanted_later[i].name)] = std::move(results[2 + i]);
+    for (size_t i = 0; i < wanted_later.size(); ++i) {
+      const std::string& pass = wanted_later[i].name;
+      remember(set, pass, made_early_[key_of(set, pass)] = {.logits = std::move(results[2 + i])});
+    }
   }
   made->images = set;
   return std::move(*made);
 }
 
 FloatMatrix Subject::rerun(const Rerun& wanted, const ImageSet& set) {
+  if (auto early = made_early_.extract(key_of(set, wanted.name)))
+    return std::move(early.mapped().logits);
   if (std::optional<Features> cached = recall(set, wanted.name)) return std::move(cached->logits);
   const auto code = [this, wanted](const Tensor& x) { return Tensors{result_of(wanted, x)}; };
-  auto early = made_early_.extract(key_of(set, wanted.name));
-  Features made{.logits = std::move(early ? early.mapped()
-                                          : run(wanted.name, code, kRerunOptions, set).at(0))};
+  Features made{.logits = std::move(run(wanted.name, code, kRerunOptions, set).at(0))};
   remember(set, wanted.name, made);
   return std::move(made.logits);
 }

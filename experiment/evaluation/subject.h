@@ -50,7 +50,7 @@ class Subject {
   UseCache use_cache_;
   std::string weights_hash_, identity_;
   std::map<std::string, ImagePass> passes_;
-  std::map<std::string, FloatMatrix> made_early_;  // by key
+  std::map<std::string, Features> made_early_;  // by key
 };
 
 }  // namespace unseen
