@@ -1,6 +1,9 @@
-// Merges nodes that compute the same thing, folds constants, and drops reshapes and dead code.
+// Merges nodes that compute the same thing, folds constants, drops reshapes and dead code, and
+// takes slices before formulas and not after them.
+#include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
@@ -8,6 +11,17 @@
 
 namespace unseen::planning {
 namespace {
+
+constexpr size_t kMostSliced = 24;  // values that one slice may be moved through
+
+// Whether a view takes whole runs of `period` elements, each from where such a run starts.
+bool keeps_phase(const Layout& layout, int64_t period) {
+  const Layout::Axis inner = layout.axes.back();
+  return period == 1 ||
+         (layout.offset % period == 0 && inner.stride == 1 && inner.extent % period == 0 &&
+          std::all_of(layout.axes.begin(), layout.axes.end() - 1,
+                      [&](Layout::Axis axis) { return axis.stride % period == 0; }));
+}
 
 class Simplifier {
  public:
@@ -26,16 +40,60 @@ class Simplifier {
     if (const std::optional<double> constant = folded(value))
       value = {op::Constant::of(*constant), {}, value.count, value.type};
     if (const std::optional<int> same = unchanged_input(value)) return *same;
+    if (const auto* view = value.as<op::View>();
+        view && is_cheaper_sliced(value.inputs[0], view->layout))
+      return sliced(value.inputs[0], view->layout);
+    return find_or_append(std::move(value));
+  }
 
+  Program program;
+
+ private:
+  int find_or_append(Value value) {
     const auto [entry, is_new] = known_.try_emplace(
         {value.inputs, value.count, value.type, value.operation}, static_cast<int>(program.size()));
     if (is_new) program.push_back(std::move(value));
     return entry->second;
   }
 
-  Program program;
+  // A view reads from memory, so its source would have to be stored. Where that source follows from
+  // one stored value and some per-channel ones, as before a pooling, viewing those costs no more.
+  bool is_cheaper_sliced(int source, const Layout& layout) const {
+    const int64_t count = element_count(layout.shape());
+    if (!program[source].is<op::Apply>() || count >= program[source].count ||
+        layout.distinct_count() < count)
+      return false;
+    std::set<int> stored;
+    std::vector<int> reached{source};
+    for (size_t at = 0; at < reached.size() && reached.size() <= kMostSliced; ++at) {
+      const Value& value = program[reached[at]];
+      const auto* spread = value.as<op::View>();
+      if (value.is<op::Apply>())
+        reached.insert(reached.end(), value.inputs.begin(), value.inputs.end());
+      else if (value.is<op::Read, op::Reduce>() || value.is_library_call())
+        stored.insert(reached[at]);
+      else if (!value.is<op::Constant>() &&
+               !(spread && keeps_phase(layout, spread->layout.period())))
+        return false;
+    }
+    return reached.size() <= kMostSliced && stored.size() <= 1;
+  }
 
- private:
+  int sliced(int source, const Layout& layout) {
+    Value value = program[source];
+    value.count = element_count(layout.shape());
+    if (value.is<op::Apply>()) {
+      for (int& input : value.inputs) input = sliced(input, layout);
+    } else if (auto* spread = std::get_if<op::View>(&value.operation)) {
+      // Only the number of repeats changes.
+      spread->layout.axes[0].extent = value.count / spread->layout.period();
+      spread->layout = spread->layout.collapsed();
+    } else if (!value.is<op::Constant>()) {
+      value = {op::View{layout}, {source}, value.count, value.type};
+    }
+    return find_or_append(std::move(value));
+  }
+
   std::optional<double> constant_at(int index) const {
     const auto* constant = program[index].as<op::Constant>();
     return constant != nullptr ? std::optional(constant->value()) : std::nullopt;

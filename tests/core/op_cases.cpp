@@ -191,6 +191,16 @@ std::vector<OpCase> network_cases() {
          return sum(square(g[0])) + sum(square(g[1]));
        }},
       {"max_pool", {{2, 4, 6, 8}}, [](In x) { return max_pool(x[0]); }},
+      {"max_pool_of_a_formula",
+       {{2, 4, 6, 8}, {8}, {}, {6, 1}},
+       [](In x) { return max_pool(swish(x[0] * x[1] + x[2])) + max_pool(x[0] * x[3]); }},
+      {"slices_of_a_formula",
+       {{6, 8}, {8}},
+       [](In x) {
+         const Tensor y = exp(x[0]) * x[1];
+         return slice(rows_from(y, 5), 1, 2, 6) * slice(first_rows(y, 1), 1, 0, 4) +
+                sum(rows_from(y, 5));
+       }},
       {"max_pool_odd", {{1, 5, 7, 3}}, [](In x) { return max_pool(x[0]); }},
       {"max_pool_overlapping", {{1, 6, 5, 2}}, [](In x) { return max_pool(x[0], {3, 2, 1}); }},
       {"average_pool",

@@ -86,6 +86,14 @@ TEST(Step, BatchNormWithItsActivationIsTwoPassesEachWay) {
   EXPECT_LE(passes, 4);
 }
 
+TEST(Step, PoolingNeedsNoStoredCopyOfItsInput) {
+  const Variable x = Variable::zeros({4, 16, 16, 8}), scale = Variable::zeros({8});
+  const Variable y = Variable::zeros({4, 8, 8, 8});
+  const Step step([&] { y.assign(max_pool(relu(scale * x + 1))); });
+  EXPECT_EQ(step.plan().tasks.size(), 1U);
+  EXPECT_EQ(step.plan().arena_bytes, 0U);
+}
+
 TEST(Step, OutOfMemorySaysHowMuchWasNeeded) {
   EXPECT_THAT(error_of([] { current_device()->allocate(size_t{1} << 50); }),
               HasSubstr("1125899907 MB more were needed"));
