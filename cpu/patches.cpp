@@ -1,5 +1,5 @@
 // Let row i of X be the patch of x under the window of output pixel i. Then y = X wᵀ, and so
-// dw = dyᵀ X. X is made a few rows at a time, while they fit in the cache.
+// dw = dyᵀ X, and dX = dy w, whose patches are added back where they came from.
 #include "cpu/patches.h"
 
 #include <omp.h>
@@ -9,7 +9,10 @@
 namespace unseen::cpu {
 namespace {
 
-constexpr int64_t kRowsAtOnce = 256, kLeastColumns = 16;
+using Pass = op::Convolution::Pass;
+
+constexpr int64_t kRowsAtOnce = 256;  // of X, so that they stay in the cache
+constexpr int64_t kLeastColumns = 16;
 constexpr int64_t kMostCopied = 4 << 20;  // numbers, in all the threads' copies of dw
 
 struct Span {
@@ -91,17 +94,53 @@ void weight_gradient(const op::Convolution& conv, const float* x, const float* d
   }
 }
 
-}  // namespace
-
-// oneDNN is as fast in the other two passes, and for the short runs of a three-channel image.
-bool suits_patches(const op::Convolution& conv) {
-  return conv.pass == op::Convolution::Pass::weight_gradient && conv.groups == 1 &&
-         conv.channels >= 8;
+// Adds each row of dXᵀ, shifted by its tap, to its channel's plane of one image. The stride is 1.
+UNSEEN_VECTORISED void add_to_planes(const op::Convolution& conv, const float* by_tap,
+                                     float* __restrict__ planes) {
+  const int64_t across = conv.out_width(), down = conv.out_height();
+  for (int64_t top = -conv.padding; top < conv.kernel_height - conv.padding; ++top)
+    for (int64_t left = -conv.padding; left < conv.kernel_width - conv.padding; ++left)
+      for (int64_t c = 0; c < conv.channels; ++c, by_tap += down * across)
+        for (int64_t i = std::max<int64_t>(-top, 0); i < std::min(down, conv.height - top); ++i)
+          for (int64_t j = std::max<int64_t>(-left, 0); j < std::min(across, conv.width - left);
+               ++j)
+            planes[(c * conv.height + top + i) * conv.width + left + j] += by_tap[i * across + j];
 }
 
-Job patches_job(const op::Convolution& conv, const float* x, const float* dy, float* dw,
+// An image has too few channels to fill a vector, so the vectors run along its lines.
+void image_gradient(const op::Convolution& conv, const float* dy, const float* w, float* dx,
+                    Gemm gemm) {
+  const int64_t pixels = conv.out_height() * conv.out_width(), area = conv.height * conv.width;
+  const int64_t width = element_count(conv.w_shape()) / conv.filters, channels = conv.channels;
+#pragma omp parallel
+  {
+    std::vector<float> by_tap, planes;
+#pragma omp for schedule(static) nowait
+    for (int64_t n = 0; n < conv.images; ++n) {
+      by_tap.resize(width * pixels);
+      planes.assign(channels * area, 0);
+      gemm({1, width, conv.filters, pixels, true, true}, w, width, dy + n * pixels * conv.filters,
+           conv.filters, by_tap.data(), false);
+      add_to_planes(conv, by_tap.data(), planes.data());
+      for (int64_t c = 0; c < channels; ++c)
+        for (int64_t i = 0; i < area; ++i) dx[(n * area + i) * channels + c] = planes[c * area + i];
+    }
+  }
+}
+
+}  // namespace
+
+// oneDNN is as fast in all other cases.
+bool suits_patches(const op::Convolution& conv) {
+  const bool is_image = conv.channels < 8;
+  if (conv.pass == Pass::input_gradient) return conv.groups == 1 && is_image && conv.stride == 1;
+  return conv.pass == Pass::weight_gradient && conv.groups == 1 && !is_image;
+}
+
+Job patches_job(const op::Convolution& conv, const float* first, const float* second, float* out,
                 Gemm gemm) {
-  return [=] { weight_gradient(conv, x, dy, dw, gemm); };
+  const auto pass = conv.pass == Pass::weight_gradient ? weight_gradient : image_gradient;
+  return [=] { pass(conv, first, second, out, gemm); };
 }
 
 }  // namespace unseen::cpu

@@ -1,4 +1,4 @@
-// A convolution's weight gradient in fp32 as matrix products, for any window and one group.
+// A convolution's gradients in fp32 as matrix products, for any window and one group.
 #pragma once
 
 #include "cpu/gemm.h"
@@ -7,6 +7,7 @@
 namespace unseen::cpu {
 
 bool suits_patches(const op::Convolution& conv);
-Job patches_job(const op::Convolution& conv, const float* x, const float* dy, float* dw, Gemm gemm);
+Job patches_job(const op::Convolution& conv, const float* first, const float* second, float* out,
+                Gemm gemm);
 
 }  // namespace unseen::cpu

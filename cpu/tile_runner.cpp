@@ -65,27 +65,46 @@ struct Positions {
   int operator[](int64_t at) const { return static_cast<int>(at); }
 };
 
-// Copies along the innermost axis, and turns the others as an odometer does.
+// Runs are often a few blocks long, and a loop of any length would spend most of that on its ends.
+template <class To, class Element>
+UNSEEN_INLINE void copy_run(To* to, int64_t count, Element element) {
+  int64_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+#pragma omp simd
+    for (int64_t i = done; i < done + kBlock; ++i) to[i] = static_cast<To>(element(i));
+  }
+  for (; done < count; ++done) to[done] = static_cast<To>(element(done));
+}
+
+// Copies along the innermost axis, and turns the others as an odometer does. A loop has fewer than
+// 2³¹ elements, and so fewer than 32 axes.
 template <class To, class From>
 UNSEEN_INLINE void load(To* to, From from, const Layout& layout, int64_t first, int64_t count) {
-  const auto [width, stride] = layout.axes.back();
-  const Layout::Axis rows = layout.axes.size() > 1 ? layout.axes.end()[-2] : Layout::Axis{};
-  int64_t column = first % width, row = first / width % rows.extent;
-  int64_t row_start = layout.position(first - column);
-  for (int64_t done = 0; done < count; column = 0) {
+  const Layout::Axis* const axes = layout.axes.data();
+  const size_t last = layout.axes.size() - 1;
+  const int64_t width = axes[last].extent, stride = axes[last].stride;
+  std::array<int64_t, 32> digits;
+  int64_t row_start = layout.offset;
+  auto rest = static_cast<uint32_t>(first);
+  for (size_t axis = last + 1; axis-- > 0; rest /= static_cast<uint32_t>(axes[axis].extent)) {
+    digits[axis] = rest % static_cast<uint32_t>(axes[axis].extent);
+    if (axis < last) row_start += digits[axis] * axes[axis].stride;
+  }
+
+  for (int64_t done = 0, column = digits[last]; done < count; column = 0) {
     const int64_t run = std::min(width - column, count - done), at = row_start + column * stride;
-    To* const out = to + done;
-    if (stride == 1) {
-#pragma GCC ivdep
-      for (int64_t i = 0; i < run; ++i) out[i] = static_cast<To>(from[at + i]);
-    } else if (stride == 0) {
-      std::fill_n(out, run, static_cast<To>(from[at]));
-    } else {
-      for (int64_t i = 0; i < run; ++i) out[i] = static_cast<To>(from[at + i * stride]);
-    }
+    if (stride == 1)
+      copy_run(to + done, run, [=](int64_t i) { return from[at + i]; });
+    else if (stride == 0)
+      copy_run(to + done, run, [value = from[at]](int64_t) { return value; });
+    else
+      for (int64_t i = 0; i < run; ++i) to[done + i] = static_cast<To>(from[at + i * stride]);
     done += run;
-    row_start += rows.stride;
-    if (++row == rows.extent && done < count) row = 0, row_start = layout.position(first + done);
+    for (size_t axis = last; axis-- > 0; digits[axis] = 0) {
+      row_start += axes[axis].stride;
+      if (++digits[axis] < axes[axis].extent) break;
+      row_start -= axes[axis].extent * axes[axis].stride;
+    }
   }
 }
 
