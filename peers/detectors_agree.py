@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from pytorch_ood.detector import GradNorm
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 from sklearn import metrics
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.decomposition import PCA
@@ -34,7 +34,8 @@ Arrays = dict[str, np.ndarray]
 def pytorch_ood_scores(fc: nn.Linear, known: dict[str, Arrays], h: np.ndarray) -> Arrays:
     scores, features = {}, torch.from_numpy(h).float()
     for name, detector in detectors_on_features(nn.Identity(), fc).items():
-        if name in ("tempscale", "gen", "mds", "rmds"):  # it stops early, clamps, or adds a ridge
+        # It stops early, clamps, adds a ridge, or takes small eigenvectors in single precision.
+        if name in ("tempscale", "gen", "mds", "rmds", "vim"):
             continue
         source, rows = fitting_rows(name, len(known["train"]["labels"]))
         x, y = (torch.from_numpy(known[source][key])[rows] for key in ("features", "labels"))
@@ -53,7 +54,15 @@ def mahalanobis(train: np.ndarray, labels: np.ndarray, h: np.ndarray) -> np.ndar
     return -np.min([gaussian.mahalanobis(h - mean) for mean in means], axis=0)
 
 
-def numpy_scores(known: dict[str, Arrays], h: np.ndarray, z: np.ndarray) -> Arrays:
+def vim(fc: nn.Linear, train: Arrays, h: np.ndarray, z: np.ndarray) -> np.ndarray:
+    origin = -np.linalg.pinv(fc.weight.double().numpy()) @ fc.bias.double().numpy()
+    centred = train["features"] - origin
+    rest = np.linalg.svd(centred, full_matrices=False).Vh[min(256, h.shape[1] // 2) :].T
+    alpha = train["logits"].max(1).mean() / np.linalg.norm(centred @ rest, axis=1).mean()
+    return logsumexp(z, 1) - alpha * np.linalg.norm((h - origin) @ rest, axis=1)
+
+
+def numpy_scores(fc: nn.Linear, known: dict[str, Arrays], h: np.ndarray, z: np.ndarray) -> Arrays:
     train, labels = known["train"]["features"], known["train"]["labels"]
     logits, truth = known["validation"]["logits"], known["validation"]["labels"]
     temperature = minimize_scalar(
@@ -71,6 +80,7 @@ def numpy_scores(known: dict[str, Arrays], h: np.ndarray, z: np.ndarray) -> Arra
         "mds": mahalanobis(train, labels, h),
         "rmds": mahalanobis(train, labels, h) - mahalanobis(train, 0 * labels, h),
         "mahalanobis++": mahalanobis(normalize(train), labels, normalize(h)),
+        "vim": vim(fc, known["train"], h, z),
         "neco": np.linalg.norm(axes.transform(s), axis=1) / np.linalg.norm(s, axis=1),
     }
 
@@ -124,7 +134,7 @@ def check_detectors(run: Run, out: Path, sets: list[str]) -> bool:
     h, z = load(sets, "features"), load(sets, "logits")
     sources = [
         ("pytorch-ood", pytorch_ood_scores(run.network.fc, known, h), 1e-2),  # in single precision
-        ("NumPy", numpy_scores(known, h, z), 1e-5),
+        ("NumPy", numpy_scores(run.network.fc, known, h, z), 1e-5),
     ]
     agreed = [
         report(name, source, load(sets, name), theirs, limit)
