@@ -33,7 +33,8 @@ class Jobs : public Executable {
       buffers.push_back({buffer.address(arena_.get()), buffer.type});
     for (const Task& task : plan.tasks) {
       const auto* kernel = std::get_if<Kernel>(&task.work);
-      jobs_.push_back(kernel ? kernel_job(*kernel, buffers) : library_job(task, buffers, library));
+      jobs_.push_back(kernel ? kernel_job(*kernel, buffers)
+                             : library_job(plan, task, buffers, library));
     }
   }
 

@@ -43,13 +43,14 @@ struct ProductLibrary {
   static constexpr const char* kKind = "library";
   std::string version;
   std::function<bool()> has_fast_bf16;
-  std::function<Job(const op::Convolution&, Address first, Address second, Address out)>
+  std::function<Job(const op::Convolution&, Address first, Address second, Address out,
+                    bool trains)>
       convolution;
   std::function<Job(const op::Matmul&, const float* a, const float* b, float* c)> matmul;
 };
 
 // Any task that is not a fused kernel.
-Job library_job(const Task& task, const std::vector<Address>& buffers,
+Job library_job(const Plan& plan, const Task& task, const std::vector<Address>& buffers,
                 const ProductLibrary& library);
 
 }  // namespace unseen::cpu

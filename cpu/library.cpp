@@ -24,7 +24,8 @@ std::vector<float> widened(Address from, const Shape& shape) {
   return values;
 }
 
-Job plain_convolution(const op::Convolution& conv, Address first, Address second, Address out) {
+Job plain_convolution(const op::Convolution& conv, Address first, Address second, Address out,
+                      bool /*trains*/) {
   if (out.type == DType::f32)
     return
         [=] { reference::convolve(conv, first.as<float>(), second.as<float>(), out.as<float>()); };
@@ -60,11 +61,12 @@ std::byte* scratch(size_t bytes) {
   return shared.get();
 }
 
-Job library_job(const Task& task, const std::vector<Address>& buffers,
+Job library_job(const Plan& plan, const Task& task, const std::vector<Address>& buffers,
                 const ProductLibrary& library) {
   const Address out = buffers[task.writes[0]];
   if (const auto* conv = std::get_if<op::Convolution>(&task.work))
-    return library.convolution(*conv, buffers[task.reads[0]], buffers[task.reads[1]], out);
+    return library.convolution(*conv, buffers[task.reads[0]], buffers[task.reads[1]], out,
+                               plan.trains());
   std::vector<const float*> in;
   in.reserve(task.reads.size());
   for (const int buffer : task.reads) in.push_back(buffers[buffer].as<float>());

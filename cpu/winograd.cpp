@@ -27,8 +27,11 @@ constexpr int64_t kFewWeights = int64_t{64} * 64, kOwnChunk = 64, kSharedChunk =
 constexpr int64_t kLeastRows = 16;  // in one thread's part of a product
 
 // Tiles of four need 36 products for 16 pixels and tiles of two 16 for 4, but the larger waste more
-// where they overhang the image.
-int64_t tile_side(const op::Convolution& conv) {
+// where they overhang the image. They also round three times as much. That is lost in a score or a
+// gradient, but in training's forward pass it decides ReLUs, each of which moves a gradient far
+// more.
+int64_t tile_side(const op::Convolution& conv, bool trains) {
+  if (trains && conv.pass == Pass::forward) return 2;
   const auto products = [&](int64_t side) {
     return (side + 2) * (side + 2) * divide_up(conv.height, side) * divide_up(conv.width, side);
   };
@@ -52,13 +55,13 @@ struct Planes {
 
 class Winograd {
  public:
-  Winograd(const op::Convolution& conv, std::array<float*, 3> xwy, Gemm gemm)
+  Winograd(const op::Convolution& conv, std::array<float*, 3> xwy, Gemm gemm, int64_t tile)
       : conv_(conv),
         x_(xwy[0]),
         w_(xwy[1]),
         y_(xwy[2]),
         gemm_(gemm),
-        tile_(tile_side(conv)),
+        tile_(tile),
         places_((tile_ + 2) * (tile_ + 2)),
         tiles_across_(divide_up(conv.width, tile_)),
         tiles_per_image_(tiles_across_ * divide_up(conv.height, tile_)),
@@ -202,8 +205,9 @@ bool suits_winograd(const op::Convolution& conv) {
          std::min(conv.height, conv.width) > 1;
 }
 
-Job winograd_job(const op::Convolution& conv, float* first, float* second, float* out, Gemm gemm) {
-  return Winograd(conv, conv.as_xwy(first, second, out), gemm);
+Job winograd_job(const op::Convolution& conv, float* first, float* second, float* out, Gemm gemm,
+                 bool trains) {
+  return Winograd(conv, conv.as_xwy(first, second, out), gemm, tile_side(conv, trains));
 }
 
 }  // namespace unseen::cpu

@@ -7,6 +7,7 @@
 namespace unseen::cpu {
 
 bool suits_winograd(const op::Convolution& conv);
-Job winograd_job(const op::Convolution& conv, float* first, float* second, float* out, Gemm gemm);
+Job winograd_job(const op::Convolution& conv, float* first, float* second, float* out, Gemm gemm,
+                 bool trains);
 
 }  // namespace unseen::cpu

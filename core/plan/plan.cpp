@@ -1,7 +1,16 @@
+#include <algorithm>
+
 #include "base/error.h"
 #include "core/plan/passes.h"
 
 namespace unseen {
+
+bool Plan::trains() const {
+  return std::ranges::any_of(tasks, [](const Task& task) {
+    const auto* conv = std::get_if<op::Convolution>(&task.work);
+    return conv != nullptr && conv->pass == op::Convolution::Pass::weight_gradient;
+  });
+}
 
 Plan make_plan(const std::vector<Assignment>& assignments, const Device& device,
                StepOptions options) {

@@ -77,6 +77,9 @@ struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Task> tasks;  // running them in this order, on one lane, is correct too
   size_t arena_bytes = 0;
+
+  // Whether it takes the gradient of any convolution's weights.
+  bool trains() const;
 };
 
 Plan make_plan(const std::vector<Assignment>& assignments, const Device& device,

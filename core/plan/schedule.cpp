@@ -42,10 +42,9 @@ void choose_lanes(Plan& plan) {
   const auto is_weight_gradient = [](const op::Convolution* conv) {
     return conv != nullptr && conv->pass == op::Convolution::Pass::weight_gradient;
   };
-  bool trains = false;
+  const bool trains = plan.trains();
   for (const Task& task : plan.tasks) {
     const auto* conv = std::get_if<op::Convolution>(&task.work);
-    trains |= is_weight_gradient(conv);
     for (size_t slot = 0; slot < task.reads.size(); ++slot) {
       if (conv == nullptr || is_weight_gradient(conv) || slot == 0)
         is_only_a_weight[task.reads[slot]] = false;

@@ -79,10 +79,11 @@ void gemm(const op::Matmul& product, const float* a, int64_t lead_a, const float
 }
 
 // Images stay NHWC. Weights are rearranged, on every run, to and from the layout that oneDNN picks.
-Job convolution(const op::Convolution& conv, Address first, Address second, Address out) {
+Job convolution(const op::Convolution& conv, Address first, Address second, Address out,
+                bool trains) {
   if (conv.is_depthwise()) return depthwise_job(conv, first, second, out);
   if (out.type == DType::f32 && suits_winograd(conv))
-    return winograd_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
+    return winograd_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm, trains);
   if (out.type == DType::f32 && suits_patches(conv))
     return patches_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
   const auto type = out.type == DType::bf16 ? memory::data_type::bf16 : memory::data_type::f32;

@@ -65,6 +65,15 @@ TEST(Ops, ConvolutionsAreRightWithAnyNumberOfThreads) {
   current_device()->pin(usual);
 }
 
+// Outside training, the CPU takes larger tiles.
+TEST(Ops, ConvolutionsAreRightWithoutTheirGradients) {
+  for (const OpCase& op : op_cases()) {
+    if (!op.convolves()) continue;
+    const Tensor result = op.compute(op.make_inputs());
+    EXPECT_LT(relative_error(evaluate(result), exact_values(result)), 1e-5) << op;
+  }
+}
+
 TEST(Ops, SelectionAgreesWithSorting) { expect_selections_as_by_sorting(); }
 
 // The reference shares its definitions with the engine, so these are worked by hand.

@@ -99,7 +99,7 @@ class EmulatedPlan : public Executable {
   void run_task(int index) const {
     const std::optional<Launch>& launch = launches_[index];
     if (!launch)
-      return cpu::library_job(plan_.tasks[index], addresses_,
+      return cpu::library_job(plan_, plan_.tasks[index], addresses_,
                               Registry<cpu::ProductLibrary>::find("reference"))();
 
     // The guard after the workspace shows a kernel that uses more than it asked for.
