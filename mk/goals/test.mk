@@ -10,6 +10,9 @@ $(BIN)/unseen-tests: $(TEST_OBJECTS) $(OBJECTS)
 	@$(LINK) -lgmock -lgtest
 
 .PHONY: test
+ifeq ($(SANITIZE),thread)
+test: export OMP_NUM_THREADS := 1
+endif
 test: all $(BIN)/unseen-tests
 	@$(BIN)/unseen-tests --gtest_brief=1 $(if $(ONLY),--gtest_filter='$(ONLY)')
 

@@ -51,15 +51,12 @@ TEST_P(EveryOp, Bf16StaysNearTheReference) {
 
 // The CPU's convolutions cut their work by the number of threads.
 TEST(Ops, ConvolutionsAreRightWithAnyNumberOfThreads) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "TSan cannot see libgomp's barriers";
-#endif
   const UseDevice use(open_device("cpu"));
   std::vector<OpCase> cases = op_cases();
   std::erase_if(cases, [](const OpCase& op) { return !op.name.starts_with("conv"); });
   const Facts usual = current_device()->choices();
-  for (const char* threads : {"3", "4", "40"}) {
-    current_device()->pin({{"threads", threads}});
+  for (const int threads : {3, 4, 40}) {
+    current_device()->pin({{"threads", std::to_string(several_threads(threads))}});
     expect_exact_values(cases, {});
   }
   current_device()->pin(usual);

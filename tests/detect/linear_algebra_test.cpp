@@ -39,7 +39,7 @@ TEST(LinearAlgebra, ThreadsDoNotChangeOneBit) {
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const Matrix moments = covariance(a), products = row_products(a, b);
-  omp_set_num_threads(3);
+  omp_set_num_threads(several_threads(3));
   EXPECT_EQ(covariance(a).values, moments.values);
   EXPECT_EQ(row_products(a, b).values, products.values);
   omp_set_num_threads(threads);

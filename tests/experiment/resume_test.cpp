@@ -68,15 +68,15 @@ TEST_F(Resume, ASignalSavesTheStepThatItStopsAt) {
 }
 
 TEST_F(Resume, ItKeepsTheThreadCountThatItBeganWith) {
-  const auto with_threads = [&](const char* count, const std::string& out) {
+  const auto with_threads = [&](int count, const std::string& out) {
     return joined({"env", fmt::format("OMP_NUM_THREADS={}", count)},
                   command(out, {"--checkpoint-every=0", "--device=cpu"}));
   };
-  ASSERT_EQ(run_program(with_threads("1", "unbroken")).status, 0);
-  Background first(with_threads("1", "run"));
+  ASSERT_EQ(run_program(with_threads(1, "unbroken")).status, 0);
+  Background first(with_threads(1, "run"));
   first.run_until([&] { return exists(dir / "run/run.json"); });
   first.end_with(SIGKILL);
-  ASSERT_EQ(run_program(with_threads("3", "run")).status, 0);
+  ASSERT_EQ(run_program(with_threads(several_threads(3), "run")).status, 0);
   EXPECT_EQ(result("run")["choices"]["threads"], "1");
   EXPECT_EQ(result("run")["hardware"], result("unbroken")["hardware"]);
   EXPECT_EQ(weights("run"), weights("unbroken"));

@@ -98,8 +98,8 @@ TEST_F(Refusal, ASettingThatTheRecordPredatesCountsAsItsDefault) {
 class Rerunning : public TinyRuns {
  protected:
   Outcome rerun(const Path& run, const std::string& out) const {
-    return run_program(
-        {"env", "OMP_NUM_THREADS=3", unseen_executable(), "rerun", dir / run, "--out", dir / out});
+    return run_program({"env", fmt::format("OMP_NUM_THREADS={}", several_threads(3)),
+                        unseen_executable(), "rerun", dir / run, "--out", dir / out});
   }
 };
 

@@ -14,6 +14,15 @@ namespace unseen::testing {
 
 using ::testing::HasSubstr;
 
+// For a test that wants several. TSan cannot see libgomp's barriers, and would report them all.
+constexpr int several_threads([[maybe_unused]] int wanted) {
+#ifdef __SANITIZE_THREAD__
+  return 1;
+#else
+  return wanted;
+#endif
+}
+
 // A fresh folder that is removed with this object.
 class ScratchDir {
  public:
