@@ -14,6 +14,9 @@
 #define UNSEEN_VECTORISED
 #endif
 
+// For the parts of such a function, which would otherwise be built for plain x86-64 alone.
+#define UNSEEN_INLINE [[gnu::always_inline]] inline
+
 namespace unseen::cpu {
 
 using Job = std::function<void()>;
@@ -26,7 +29,22 @@ struct Address {
   Element* as() const {
     return reinterpret_cast<Element*>(data);
   }
+  std::byte* at(int64_t element) const { return data + element * size_of(type); }
+
+  // Asks for elements first to end − 1 to be brought into the second-level cache. GCC drops a
+  // call to this, as having no effect, unless it is inlined first.
+  UNSEEN_INLINE void prefetch(int64_t first, int64_t end) const {
+    constexpr int64_t kCacheLine = 64;
+    const int64_t size = size_of(type);
+    for (int64_t byte = first * size; byte < end * size; byte += kCacheLine)
+      __builtin_prefetch(data + byte, 0, 2);
+  }
 };
+
+template <class To, class From>
+UNSEEN_INLINE void convert(To* __restrict__ to, const From* __restrict__ from, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
+}
 
 // Between floats and elements first to first + count − 1 of an f32 or bf16 buffer.
 void read_reals(float* to, Address from, int64_t first, int64_t count);

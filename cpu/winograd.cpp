@@ -21,17 +21,18 @@ using Pass = op::Convolution::Pass;
 
 constexpr int64_t kGap = 16;  // a cache line between planes, so that they do not share cache sets
 // Tiles are taken a chunk at a time, so that their transforms stay in the cache. Up to this many
-// weights in a place, all the filters fit in one core's cache, and each thread takes small chunks
-// of its own. Otherwise the threads share large chunks, and each reads only some of the places.
-constexpr int64_t kFewWeights = int64_t{64} * 64, kOwnChunk = 64, kSharedChunk = 256;
+// weights in a place, every thread can afford to read all the filters, and takes small chunks of
+// its own. Otherwise the threads share a chunk, and each reads only some of the places.
+constexpr int64_t kFewWeights = int64_t{128} * 128, kSmallChunk = 64, kLargeChunk = 256;
 constexpr int64_t kLeastRows = 16;  // in one thread's part of a product
+constexpr int64_t kSlab = 16;       // channels of the filters that are transposed together
 
 // Tiles of four need 36 products for 16 pixels and tiles of two 16 for 4, but the larger waste more
 // where they overhang the image. They also round three times as much. That is lost in a score or a
-// gradient, but in training's forward pass it decides ReLUs, each of which moves a gradient far
-// more.
-int64_t tile_side(const op::Convolution& conv, bool trains) {
-  if (trains && conv.pass == Pass::forward) return 2;
+// gradient, or beside bf16's own rounding. But in fp32 training's forward pass it decides ReLUs,
+// each of which moves a gradient far more.
+int64_t tile_side(const op::Convolution& conv, DType type, bool trains) {
+  if (trains && type == DType::f32 && conv.pass == Pass::forward) return 2;
   const auto products = [&](int64_t side) {
     return (side + 2) * (side + 2) * divide_up(conv.height, side) * divide_up(conv.width, side);
   };
@@ -55,7 +56,7 @@ struct Planes {
 
 class Winograd {
  public:
-  Winograd(const op::Convolution& conv, std::array<float*, 3> xwy, Gemm gemm, int64_t tile)
+  Winograd(const op::Convolution& conv, std::array<Address, 3> xwy, Gemm gemm, int64_t tile)
       : conv_(conv),
         x_(xwy[0]),
         w_(xwy[1]),
@@ -67,8 +68,7 @@ class Winograd {
         tiles_per_image_(tiles_across_ * divide_up(conv.height, tile_)),
         tiles_(conv.images * tiles_per_image_),
         works_alone_(conv.channels * conv.filters <= kFewWeights),
-        chunk_(divide_up(
-            tiles_, std::max<int64_t>(tiles_ / (works_alone_ ? kOwnChunk : kSharedChunk), 1))) {}
+        chunk_(divide_up(tiles_, std::max<int64_t>(tiles_ / wanted_chunk(), 1))) {}
 
   void operator()() const {
     const int64_t channels = conv_.channels, filters = conv_.filters;
@@ -77,10 +77,15 @@ class Winograd {
     const int64_t floats =
         places_ * (filters * channels + chunk_ * (channels + filters) + 3 * kGap);
     float* const memory = reinterpret_cast<float*>(scratch(crews * floats * sizeof(float)));
-    const Planes u{memory, places_, filters, channels};
+    const bool is_forward = conv_.pass == Pass::forward;
     const bool makes_filters = conv_.pass == Pass::weight_gradient;
+    const Planes u{memory, places_, is_forward ? channels : filters,
+                   is_forward ? filters : channels};
 
-    if (!makes_filters) transform_filters(u);
+    if (is_forward)
+      transform_transposed_filters(u);
+    else if (!makes_filters)
+      transform_filters(u);
     const auto work = [&](int64_t crew) {
       const Planes own_u{memory + crew * floats, places_, filters, channels};
       const Planes of_x{own_u.end(), places_, chunk_, channels},
@@ -106,6 +111,12 @@ class Winograd {
   }
 
  private:
+  // More threads have more cache between them.
+  int64_t wanted_chunk() const {
+    const int64_t threads = works_alone_ ? 1 : omp_get_max_threads();
+    return std::clamp(threads * kSmallChunk / 2, kSmallChunk, kLargeChunk);
+  }
+
   // Among the threads of the crew.
   template <class Item>
   void share(int64_t count, Item item) const {
@@ -122,7 +133,7 @@ class Winograd {
                   filters = of_y.width;
     if (conv_.pass == Pass::forward) {
       transform_image(Transform::patch, x_, of_x, first, count);
-      multiply({1, count, channels, filters, false, true}, of_x, u, of_y, false);
+      multiply({1, count, channels, filters, false, false}, of_x, u, of_y, false);
       transform_image(Transform::to_tile, y_, of_y, first, count);
     } else if (conv_.pass == Pass::input_gradient) {
       transform_image(Transform::patch, y_, of_y, first, count);
@@ -140,34 +151,62 @@ class Winograd {
     for (int64_t k = 0; k < conv_.filters; ++k) {
       Places taps{};
       for (int tap = 0; tap < 9; ++tap)
-        taps[conv_.pass == Pass::input_gradient ? 8 - tap : tap] = w_ + (k * 9 + tap) * u.width;
+        taps[conv_.pass == Pass::input_gradient ? 8 - tap : tap] = w_.at((k * 9 + tap) * u.width);
       if (conv_.pass == Pass::weight_gradient)
-        transform(Transform::to_filter, tile_, u.places(k), taps, u.width);
+        transform(Transform::to_filter, tile_, w_.type, u.places(k), taps, u.width);
       else
-        transform(Transform::filter, tile_, taps, u.places(k), u.width);
+        transform(Transform::filter, tile_, w_.type, taps, u.places(k), u.width);
     }
   }
 
-  void transform_image(Transform which, float* image, Planes planes, int64_t first,
+  // To [channel, filter]. A product whose second factor is transposed takes up to a third longer.
+  void transform_transposed_filters(Planes u) const {
+    const int64_t runs = conv_.filters * 9;
+#pragma omp parallel
+    {
+      std::vector<float> slab;  // [filter, tap, kSlab]
+      std::vector<float> by_tap(runs);
+#pragma omp for schedule(static) nowait
+      for (int64_t first = 0; first < conv_.channels; first += kSlab) {
+        const int64_t count = std::min(kSlab, conv_.channels - first);
+        slab.resize(runs * kSlab);
+        for (int64_t run = 0; run < runs; ++run)
+          read_reals(&slab[run * kSlab], w_, run * conv_.channels + first, count);
+        for (int64_t c = 0; c < count; ++c) {
+          Places taps{};
+          for (int tap = 0; tap < 9; ++tap) taps[tap] = &by_tap[tap * u.width];
+          for (int64_t k = 0; k < u.width; ++k)
+            for (int tap = 0; tap < 9; ++tap)
+              by_tap[tap * u.width + k] = slab[(k * 9 + tap) * kSlab + c];
+          transform(Transform::filter, tile_, DType::f32, taps, u.places(first + c), u.width);
+        }
+      }
+    }
+  }
+
+  void transform_image(Transform which, Address image, Planes planes, int64_t first,
                        int64_t count) const {
     std::vector<float> outside(planes.width);  // zeros to read, or somewhere to write
     const int64_t margin = which == Transform::patch ? 1 : 0, side = tile_ + 2 * margin;
+    const int64_t end = conv_.images * conv_.height * conv_.width * planes.width;
     share(count, [&](int64_t index) {
       const int64_t n = (first + index) / tiles_per_image_,
                     tile = (first + index) % tiles_per_image_;
       const int64_t top = tile / tiles_across_ * tile_ - margin,
                     left = tile % tiles_across_ * tile_ - margin;
-      Places pixels{};
-      float** pixel = pixels.data();
-      for (int64_t i = top; i < top + side; ++i)
-        for (int64_t j = left; j < left + side; ++j)
-          *pixel++ = i >= 0 && i < conv_.height && j >= 0 && j < conv_.width
-                         ? image + ((n * conv_.height + i) * conv_.width + j) * planes.width
-                         : outside.data();
+      Places pixels;
+      pixels.fill(outside.data());
+      for (int64_t i = std::max<int64_t>(top, 0); i < std::min(top + side, conv_.height); ++i) {
+        const int64_t line = (n * conv_.height + i) * conv_.width;
+        for (int64_t j = std::max<int64_t>(left, 0); j < std::min(left + side, conv_.width); ++j)
+          pixels[(i - top) * side + j - left] = image.at((line + j) * planes.width);
+        const int64_t next_tile = (line + left + side) * planes.width;
+        image.prefetch(next_tile, std::min(next_tile + tile_ * planes.width, end));
+      }
       if (which == Transform::to_tile)
-        transform(which, tile_, planes.places(index), pixels, planes.width);
+        transform(which, tile_, image.type, planes.places(index), pixels, planes.width);
       else
-        transform(which, tile_, pixels, planes.places(index), planes.width);
+        transform(which, tile_, image.type, pixels, planes.places(index), planes.width);
     });
   }
 
@@ -189,7 +228,7 @@ class Winograd {
   }
 
   op::Convolution conv_;
-  float *x_, *w_, *y_;
+  Address x_, w_, y_;
   Gemm gemm_;
   int64_t tile_, places_, tiles_across_, tiles_per_image_, tiles_;
   bool works_alone_;
@@ -205,9 +244,9 @@ bool suits_winograd(const op::Convolution& conv) {
          std::min(conv.height, conv.width) > 1;
 }
 
-Job winograd_job(const op::Convolution& conv, float* first, float* second, float* out, Gemm gemm,
+Job winograd_job(const op::Convolution& conv, Address first, Address second, Address out, Gemm gemm,
                  bool trains) {
-  return Winograd(conv, conv.as_xwy(first, second, out), gemm, tile_side(conv, trains));
+  return Winograd(conv, conv.as_xwy(first, second, out), gemm, tile_side(conv, out.type, trains));
 }
 
 }  // namespace unseen::cpu

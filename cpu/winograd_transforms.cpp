@@ -5,8 +5,6 @@
 // gives y = Aᵀ [G g ⊙ Bᵀ d] for m outputs from m + 2 inputs d.
 #include "cpu/winograd_transforms.h"
 
-#include "cpu/job.h"
-
 namespace unseen::cpu {
 namespace {
 
@@ -60,9 +58,8 @@ constexpr Matrix<kTile + 2, kTile + 2> interpolation() {
 
 // Y = M Xᵀ. Unrolled, the zeros and ones of M cost nothing.
 template <int kOut, int kIn, int kWidth>
-[[gnu::always_inline]] inline void half_transform(const Matrix<kOut, kIn>& m,
-                                                  const float (&x)[kWidth][kIn],
-                                                  float (&y)[kOut][kWidth]) {
+UNSEEN_INLINE void half_transform(const Matrix<kOut, kIn>& m, const float (&x)[kWidth][kIn],
+                                  float (&y)[kOut][kWidth]) {
 #pragma GCC unroll 36
   for (int at = 0; at < kOut * kWidth; ++at) {
     const int row = at % kOut, column = at / kOut;
@@ -75,44 +72,48 @@ template <int kOut, int kIn, int kWidth>
 }
 
 // out = M in Mᵀ, for each channel. GCC vectorises this only with its own copy of the places.
-template <int kOut, int kIn>
-[[gnu::always_inline]] inline void both_sides(const Matrix<kOut, kIn>& m, Places in, Places out,
-                                              int64_t channels) {
+template <class From, class To, int kOut, int kIn>
+UNSEEN_INLINE void both_sides(const Matrix<kOut, kIn>& m, Places in, Places out, int64_t channels) {
 #pragma GCC ivdep
   for (int64_t c = 0; c < channels; ++c) {
     float x[kIn][kIn], half[kOut][kIn], y[kOut][kOut];
 #pragma GCC unroll 36
-    for (int i = 0; i < kIn * kIn; ++i) x[i / kIn][i % kIn] = in[i][c];
+    for (int i = 0; i < kIn * kIn; ++i)
+      x[i / kIn][i % kIn] = static_cast<float>(static_cast<const From*>(in[i])[c]);
     half_transform(m, x, half);
     half_transform(m, half, y);
 #pragma GCC unroll 36
-    for (int i = 0; i < kOut * kOut; ++i) out[i][c] = y[i / kOut][i % kOut];
+    for (int i = 0; i < kOut * kOut; ++i)
+      static_cast<To*>(out[i])[c] = static_cast<To>(y[i / kOut][i % kOut]);
   }
 }
 
-template <int kTile>
-[[gnu::always_inline]] inline void transform(Transform which, const Places& in, const Places& out,
-                                             int64_t channels) {
+template <int kTile, class Stored>
+UNSEEN_INLINE void transform(Transform which, const Places& in, const Places& out,
+                             int64_t channels) {
   static constexpr auto kA = evaluation<kTile, kTile>(false);
   static constexpr auto kG = evaluation<kTile, 3>(true);
   static constexpr auto kAT = kA.transposed();
   static constexpr auto kGT = kG.transposed();
   static constexpr auto kBT = interpolation<kTile>();
   switch (which) {
-    case Transform::patch: return both_sides(kBT, in, out, channels);
-    case Transform::filter: return both_sides(kG, in, out, channels);
-    case Transform::tile: return both_sides(kA, in, out, channels);
-    case Transform::to_tile: return both_sides(kAT, in, out, channels);
-    case Transform::to_filter: return both_sides(kGT, in, out, channels);
+    case Transform::patch: return both_sides<Stored, float>(kBT, in, out, channels);
+    case Transform::filter: return both_sides<Stored, float>(kG, in, out, channels);
+    case Transform::tile: return both_sides<Stored, float>(kA, in, out, channels);
+    case Transform::to_tile: return both_sides<float, Stored>(kAT, in, out, channels);
+    case Transform::to_filter: return both_sides<float, Stored>(kGT, in, out, channels);
   }
 }
 
 }  // namespace
 
-UNSEEN_VECTORISED void transform(Transform which, int64_t tile, const Places& in, const Places& out,
-                                 int64_t channels) {
-  if (tile == 2) return transform<2>(which, in, out, channels);
-  transform<4>(which, in, out, channels);
+UNSEEN_VECTORISED void transform(Transform which, int64_t tile, DType type, const Places& in,
+                                 const Places& out, int64_t channels) {
+  using portable::BFloat16;
+  if (type == DType::bf16 && tile == 2) return transform<2, BFloat16>(which, in, out, channels);
+  if (type == DType::bf16) return transform<4, BFloat16>(which, in, out, channels);
+  if (tile == 2) return transform<2, float>(which, in, out, channels);
+  transform<4, float>(which, in, out, channels);
 }
 
 }  // namespace unseen::cpu

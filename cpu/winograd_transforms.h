@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "cpu/job.h"
+
 namespace unseen::cpu {
 
 enum class Transform {
@@ -15,10 +17,11 @@ enum class Transform {
 };
 
 // Each place of a small square, in reading order, points at its run of channels.
-using Places = std::array<float*, 36>;
+using Places = std::array<void*, 36>;
 
-// For each channel. `tile` is the side of an output tile, 2 or 4.
-void transform(Transform which, int64_t tile, const Places& in, const Places& out,
+// For each channel. `tile` is the side of an output tile, 2 or 4. Pixels and taps are of `type`,
+// f32 or bf16, and their transforms are always f32.
+void transform(Transform which, int64_t tile, DType type, const Places& in, const Places& out,
                int64_t channels);
 
 }  // namespace unseen::cpu

@@ -78,12 +78,21 @@ void gemm(const op::Matmul& product, const float* a, int64_t lead_a, const float
   require(status == dnnl::status::success, "oneDNN could not multiply two matrices");
 }
 
+// The names of instruction sets are masks that include those before them.
+bool has(dnnl::cpu_isa set) {
+  const auto wanted = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
+bool has_fast_bf16() { return has(dnnl::cpu_isa::avx512_core_bf16); }
+
 // Images stay NHWC. Weights are rearranged, on every run, to and from the layout that oneDNN picks.
 Job convolution(const op::Convolution& conv, Address first, Address second, Address out,
                 bool trains) {
   if (conv.is_depthwise()) return depthwise_job(conv, first, second, out);
-  if (out.type == DType::f32 && suits_winograd(conv))
-    return winograd_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm, trains);
+  // Winograd saves more than bf16 vectors do, which is half, but less than AMX's matrix units.
+  if (suits_winograd(conv) && (out.type == DType::f32 || !has(dnnl::cpu_isa::avx512_core_amx)))
+    return winograd_job(conv, first, second, out, gemm, trains);
   if (out.type == DType::f32 && suits_patches(conv))
     return patches_job(conv, first.as<float>(), second.as<float>(), out.as<float>(), gemm);
   const auto type = out.type == DType::bf16 ? memory::data_type::bf16 : memory::data_type::f32;
@@ -124,12 +133,6 @@ Job matmul(const op::Matmul& product, const float* a, const float* b, float* c) 
       gemm(product, a + n * rows * depth, transpose_a ? rows : depth, b + n * depth * columns,
            transpose_b ? depth : columns, c + n * rows * columns, false);
   };
-}
-
-// The names of instruction sets are masks that include those before them.
-bool has_fast_bf16() {
-  const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
 }
 
 std::string version() {
