@@ -3,6 +3,7 @@
 #include "cpu/depthwise.h"
 
 #include <algorithm>
+#include <span>
 
 namespace unseen::cpu {
 namespace {
@@ -12,73 +13,91 @@ using Pass = op::Convolution::Pass;
 // The filters' gradient is summed over this many groups of images, whatever the number of threads.
 constexpr int64_t kGroups = 32;
 
-struct Pair {
-  const float *a, *b;
-};
-
-// out += Σ a ⊙ b
-UNSEEN_VECTORISED void add_products(float* __restrict__ out, const Pair* pairs, int64_t count,
-                                    int64_t channels) {
-  for (; count >= 3; count -= 3, pairs += 3) {
-    const Pair p = pairs[0], q = pairs[1], r = pairs[2];
-    for (int64_t c = 0; c < channels; ++c)
-      out[c] += p.a[c] * p.b[c] + q.a[c] * q.b[c] + r.a[c] * r.b[c];
-  }
-  for (; count > 0; --count, ++pairs) {
-    const Pair p = *pairs;
-    for (int64_t c = 0; c < channels; ++c) out[c] += p.a[c] * p.b[c];
-  }
-}
-
-// Elements first to first + count − 1 as floats: in place, or else widened into `room`.
-const float* as_floats(Address from, int64_t first, int64_t count, std::vector<float>& room) {
-  if (from.type == DType::f32) return from.as<float>() + first;
-  room.resize(count);
-  read_reals(room.data(), from, first, count);
-  return room.data();
-}
-
-// Which pixels and taps meet, for one image. Each term says where its two runs lie in the pass's
-// two inputs, and the terms are sorted by the run of the result that they add to.
-struct Pairing {
+// A run of the result, and the pairs of runs of the pass's two inputs that make it. Each is given
+// by where it starts.
+struct Sum {
   struct Term {
-    int32_t result, first, second;
+    int32_t first, second;
   };
+  int32_t result = 0;
   std::vector<Term> terms;
-
-  explicit Pairing(const op::Convolution& conv) {
-    const int64_t taps = conv.kernel_height * conv.kernel_width;
-    for (int64_t at = 0; at < conv.out_height() * conv.out_width() * taps; ++at) {
-      const int64_t y = at / taps, w = at % taps;
-      const int64_t i = y / conv.out_width() * conv.stride - conv.padding + w / conv.kernel_width;
-      const int64_t j = y % conv.out_width() * conv.stride - conv.padding + w % conv.kernel_width;
-      if (i < 0 || i >= conv.height || j < 0 || j >= conv.width) continue;
-      const auto run = [&](int64_t index) { return static_cast<int32_t>(index * conv.channels); };
-      const int32_t x_run = run(i * conv.width + j), w_run = run(w), y_run = run(y);
-      terms.push_back(conv.pass == Pass::forward          ? Term{y_run, x_run, w_run}
-                      : conv.pass == Pass::input_gradient ? Term{x_run, y_run, w_run}
-                                                          : Term{w_run, x_run, y_run});
-    }
-    std::ranges::stable_sort(terms, {}, &Term::result);
-  }
-
-  void add(float* result, const float* first, const float* second, int64_t channels) const {
-    std::array<Pair, 27> pairs;
-    for (auto term = terms.begin(); term != terms.end();) {
-      const int32_t run = term->result;
-      size_t count = 0;
-      for (; term != terms.end() && term->result == run && count < pairs.size(); ++term)
-        pairs[count++] = {first + term->first, second + term->second};
-      add_products(result + run, pairs.data(), count, channels);
-    }
-  }
 };
+
+// Which pixels and taps meet, for one image. A pixel of the result has one sum. A tap has one for
+// each line of y, so that the taps share lines that are in the cache.
+std::vector<Sum> pair_up(const op::Convolution& conv) {
+  const int64_t taps = conv.kernel_height * conv.kernel_width;
+  const int64_t results = element_count(conv.result_shape()) / conv.channels;
+  const auto run = [&](int64_t index) { return static_cast<int32_t>(index * conv.channels); };
+  const bool makes_filters = conv.pass == Pass::weight_gradient;
+  std::vector<Sum> sums(makes_filters ? conv.out_height() * taps : results / conv.images);
+  for (int64_t at = 0; at < std::ssize(sums); ++at)
+    sums[at].result = run(makes_filters ? at % taps : at);
+
+  for (int64_t at = 0; at < conv.out_height() * conv.out_width() * taps; ++at) {
+    const int64_t y = at / taps, w = at % taps, line = y / conv.out_width();
+    const int64_t i = line * conv.stride - conv.padding + w / conv.kernel_width;
+    const int64_t j = y % conv.out_width() * conv.stride - conv.padding + w % conv.kernel_width;
+    if (i < 0 || i >= conv.height || j < 0 || j >= conv.width) continue;
+    const int64_t x = i * conv.width + j;
+    switch (conv.pass) {
+      case Pass::forward: sums[y].terms.push_back({run(x), run(w)}); break;
+      case Pass::input_gradient: sums[x].terms.push_back({run(y), run(w)}); break;
+      case Pass::weight_gradient: sums[line * taps + w].terms.push_back({run(x), run(y)}); break;
+    }
+  }
+  return sums;
+}
+
+// Channels from `c` on, in blocks whose totals stay in registers, and then in smaller ones.
+template <int kLanes, bool kAdds, class Result, class First, class Second>
+UNSEEN_INLINE void make_run(const Sum& sum, Result* result, const First* first,
+                            const Second* second, int64_t c, int64_t channels) {
+  for (; c + kLanes <= channels; c += kLanes) {
+    Result* const out = result + sum.result + c;
+    float totals[kLanes];
+#pragma omp simd
+    for (int i = 0; i < kLanes; ++i) totals[i] = kAdds ? static_cast<float>(out[i]) : 0;
+    for (const Sum::Term term : sum.terms) {
+      const First* const a = first + term.first + c;
+      const Second* const b = second + term.second + c;
+#pragma omp simd
+      for (int i = 0; i < kLanes; ++i)
+        totals[i] += static_cast<float>(a[i]) * static_cast<float>(b[i]);
+    }
+    convert(out, totals, kLanes);
+  }
+  constexpr int kFewer = kLanes > 8 ? kLanes / 2 : 1;
+  if constexpr (kLanes > 1) make_run<kFewer, kAdds>(sum, result, first, second, c, channels);
+}
+
+// Filters are fp32, as [tap, channel].
+template <class Stored>
+UNSEEN_INLINE void make_runs(std::span<const Sum> sums, Pass pass, void* result, const void* first,
+                             const void* second, int64_t channels) {
+  const auto* const image = static_cast<const Stored*>(first);
+  for (const Sum& sum : sums) {
+    if (pass == Pass::weight_gradient)
+      make_run<64, true>(sum, static_cast<float*>(result), image,
+                         static_cast<const Stored*>(second), 0, channels);
+    else
+      make_run<64, false>(sum, static_cast<Stored*>(result), image,
+                          static_cast<const float*>(second), 0, channels);
+  }
+}
+
+// Sets an image of the result, or adds one image's share to the filters' gradient.
+UNSEEN_VECTORISED void run_image(std::span<const Sum> sums, Pass pass, DType type, void* result,
+                                 const void* first, const void* second, int64_t channels) {
+  if (type == DType::f32) return make_runs<float>(sums, pass, result, first, second, channels);
+  make_runs<portable::BFloat16>(sums, pass, result, first, second, channels);
+}
 
 class Depthwise {
  public:
   Depthwise(const op::Convolution& conv, Address first, Address second, Address out)
       : conv_(conv),
-        pairing_(conv),
+        sums_(pair_up(conv)),
         first_(first),
         second_(second),
         out_(out),
@@ -91,42 +110,35 @@ class Depthwise {
  private:
   void make_images() const {
     const int64_t channels = conv_.channels;
-    std::vector<float> room, by_tap(taps_ * channels);
-    const float* const by_channel = as_floats(second_, 0, taps_ * channels, room);
+    std::vector<float> by_channel(taps_ * channels);
+    read_reals(by_channel.data(), second_, 0, taps_ * channels);
+    auto* const by_tap = reinterpret_cast<float*>(scratch(taps_ * channels * sizeof(float)));
     for (int64_t c = 0; c < channels; ++c)
       for (int64_t tap = 0; tap < taps_; ++tap)
         by_tap[tap * channels + c] = by_channel[c * taps_ + tap];
 
     const int64_t in_size = conv_.pass == Pass::forward ? x_size_ : y_size_;
     const int64_t out_size = conv_.pass == Pass::forward ? y_size_ : x_size_;
-#pragma omp parallel
-    {
-      std::vector<float> in, out;
-#pragma omp for schedule(static) nowait
-      for (int64_t n = 0; n < conv_.images; ++n) {
-        out.assign(out_size, 0);
-        pairing_.add(out.data(), as_floats(first_, n * in_size, in_size, in), by_tap.data(),
-                     channels);
-        write_reals(out_, n * out_size, out.data(), out_size);
-      }
-    }
+#pragma omp parallel for schedule(static)
+    for (int64_t n = 0; n < conv_.images; ++n)
+      run_image(sums_, conv_.pass, out_.type, out_.at(n * out_size), first_.at(n * in_size), by_tap,
+                channels);
   }
 
   void make_filters() const {
     const int64_t channels = conv_.channels, size = taps_ * channels;
-    std::vector<float> by_tap(kGroups * size), by_channel(size);
-#pragma omp parallel
-    {
-      std::vector<float> x, dy;
-#pragma omp for schedule(static) nowait
-      for (int64_t group = 0; group < kGroups; ++group)
-        for (int64_t n = group * conv_.images / kGroups; n < (group + 1) * conv_.images / kGroups;
-             ++n)
-          pairing_.add(&by_tap[group * size], as_floats(first_, n * x_size_, x_size_, x),
-                       as_floats(second_, n * y_size_, y_size_, dy), channels);
+    auto* const by_tap = reinterpret_cast<float*>(scratch(kGroups * size * sizeof(float)));
+#pragma omp parallel for schedule(static)
+    for (int64_t group = 0; group < kGroups; ++group) {
+      std::fill_n(by_tap + group * size, size, 0.0F);
+      for (int64_t n = group * conv_.images / kGroups; n < (group + 1) * conv_.images / kGroups;
+           ++n)
+        run_image(sums_, conv_.pass, out_.type, by_tap + group * size, first_.at(n * x_size_),
+                  second_.at(n * y_size_), channels);
     }
     for (int64_t group = 1; group < kGroups; ++group)
       for (int64_t i = 0; i < size; ++i) by_tap[i] += by_tap[group * size + i];
+    std::vector<float> by_channel(size);
     for (int64_t c = 0; c < channels; ++c)
       for (int64_t tap = 0; tap < taps_; ++tap)
         by_channel[c * taps_ + tap] = by_tap[tap * channels + c];
@@ -134,7 +146,7 @@ class Depthwise {
   }
 
   op::Convolution conv_;
-  Pairing pairing_;
+  std::vector<Sum> sums_;
   Address first_, second_, out_;
   int64_t taps_, x_size_, y_size_;
 };

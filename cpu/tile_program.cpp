@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "cpu/tiles.h"
@@ -60,6 +61,10 @@ TileProgram::TileProgram(const Loop& loop, const std::vector<Address>& buffers,
     line.slot = reuses ? free_slots.back() : slots++;
     if (reuses) free_slots.pop_back();
   }
+
+  std::map<int64_t, std::vector<int>, std::greater<>> by_period;
+  for (int at = 0; at < end; ++at) by_period[lines[at].period].push_back(at);
+  for (const auto& [period, members] : by_period) stages.push_back({period, members});
 }
 
 int64_t TileProgram::best_tile() const {

@@ -16,8 +16,6 @@ extern "C" {
 
 #include "cpu/tiles.h"
 
-#define UNSEEN_INLINE [[gnu::always_inline]] inline
-
 namespace unseen::cpu {
 namespace {
 
@@ -26,12 +24,11 @@ using Operands = std::array<const void*, 3>;
 
 // Between one tile's loads come all its formulas, which hides the stream from the processor's own
 // prefetcher.
-constexpr int64_t kTilesAhead = 2, kCacheLine = 64;
+constexpr int64_t kTilesAhead = 2;
 
 UNSEEN_INLINE void prefetch(Address buffer, int64_t first, int64_t count, int64_t end) {
-  const int64_t size = size_of(buffer.type), from = first + kTilesAhead * count;
-  for (int64_t at = from * size; at < std::min(from + count, end) * size; at += kCacheLine)
-    __builtin_prefetch(buffer.data + at, 0, 2);
+  const int64_t from = first + kTilesAhead * count;
+  buffer.prefetch(from, std::min(from + count, end));
 }
 
 template <auto kFormula, class Result, class... Arguments, size_t... kOperand>
@@ -53,11 +50,6 @@ UNSEEN_INLINE void apply(Formula formula, void* result, Operands in, int64_t cou
   case Formula::name:     \
     return apply<&F::name>(&F::name, decltype(operands_of(&F::name)){}, result, in, count);
   switch (formula) { UNSEEN_FORMULAS(UNSEEN_CASE) }
-}
-
-template <class To, class From>
-UNSEEN_INLINE void convert(To* __restrict__ to, const From* __restrict__ from, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
 }
 
 // Stands in for a buffer whose elements are their own positions.
@@ -168,46 +160,55 @@ TileRunner::TileRunner(const TileProgram& program, int64_t tile, const float* to
       totals_(totals),
       registers_(program.slots * pitch_),
       values_(program.lines.size()),
-      held_(program.lines.size()) {}
+      held_(program.stages.size()) {}
+
+UNSEEN_INLINE void TileRunner::run_line(int at, int64_t first, int64_t count) {
+  const TileProgram::Line& line = program_.lines[at];
+  const auto& action = line.instruction.action;
+  void* const result = &registers_[line.slot * pitch_];
+  values_[at] = result;
+  Operands in{};
+  for (size_t i = 0; i < line.instruction.operands.size(); ++i)
+    in[i] = values_[line.instruction.operands[i]];
+
+  if (const auto* step = std::get_if<op::Apply>(&action)) {
+    apply(step->formula, result, in, count);
+  } else if (const auto* constant = std::get_if<op::Constant>(&action)) {
+    if (line.instruction.is_integer)
+      std::fill_n(static_cast<int*>(result), count, static_cast<int>(constant->value()));
+    else
+      std::fill_n(static_cast<float*>(result), count, static_cast<float>(constant->value()));
+  } else if (const auto* iota = std::get_if<op::Iota>(&action)) {
+    load(static_cast<int*>(result), Positions{}, iota->layout, first, count);
+  } else if (const auto* total = std::get_if<Instruction::Total>(&action)) {
+    convert(static_cast<float*>(result), totals_ + total->reduction * program_.count + first,
+            count);
+  } else {
+    const auto* stream = std::get_if<Instruction::Load>(&action);
+    const bool is_stream =
+        stream != nullptr && stream->layout.axes.size() == 1 && stream->layout.axes[0].stride == 1;
+    const int64_t offset = is_stream ? stream->layout.offset : 0;
+    if (is_stream) prefetch(line.source, offset + first, count, offset + program_.count);
+    if (line.can_read_in_place && count % kBlock == 0)
+      values_[at] = line.source.as<float>() + offset + first;
+    else if (is_stream && line.source.type == DType::bf16)
+      convert(static_cast<float*>(result), line.source.as<BFloat16>() + offset + first, count);
+    else
+      read(line, result, in, first, count);
+  }
+}
 
 UNSEEN_VECTORISED void TileRunner::run(int64_t first, int64_t count) {
-  for (size_t at = 0; at < program_.lines.size(); ++at) {
-    const TileProgram::Line& line = program_.lines[at];
-    const auto& action = line.instruction.action;
-    void* const result = &registers_[line.slot * pitch_];
-    values_[at] = result;
-    if (line.period > 0) {
-      const int64_t phase = static_cast<uint32_t>(first) % static_cast<uint32_t>(line.period);
-      if (held_[at].first == phase && held_[at].second >= count) continue;
-      held_[at] = {phase, count};
+  auto held = held_.begin();
+  for (const auto& [period, lines] : program_.stages) {
+    if (period > 0) {
+      const int64_t phase = static_cast<uint32_t>(first) % static_cast<uint32_t>(period);
+      auto& [held_phase, held_count] = *held++;
+      if (held_phase == phase && held_count >= count) continue;
+      held_phase = phase;
+      held_count = count;
     }
-    Operands in{};
-    for (size_t i = 0; i < line.instruction.operands.size(); ++i)
-      in[i] = values_[line.instruction.operands[i]];
-
-    if (const auto* step = std::get_if<op::Apply>(&action)) {
-      apply(step->formula, result, in, count);
-    } else if (const auto* constant = std::get_if<op::Constant>(&action)) {
-      if (line.instruction.is_integer)
-        std::fill_n(static_cast<int*>(result), count, static_cast<int>(constant->value()));
-      else
-        std::fill_n(static_cast<float*>(result), count, static_cast<float>(constant->value()));
-    } else if (const auto* iota = std::get_if<op::Iota>(&action)) {
-      load(static_cast<int*>(result), Positions{}, iota->layout, first, count);
-    } else if (const auto* total = std::get_if<Instruction::Total>(&action)) {
-      convert(static_cast<float*>(result), totals_ + total->reduction * program_.count + first,
-              count);
-    } else {
-      const auto* stream = std::get_if<Instruction::Load>(&action);
-      const bool is_stream = stream != nullptr && stream->layout.axes.size() == 1 &&
-                             stream->layout.axes[0].stride == 1;
-      const int64_t offset = is_stream ? stream->layout.offset : 0;
-      if (is_stream) prefetch(line.source, offset + first, count, offset + program_.count);
-      if (line.can_read_in_place && count % kBlock == 0)
-        values_[at] = line.source.as<float>() + offset + first;
-      else
-        read(line, result, in, first, count);
-    }
+    for (const int at : lines) run_line(at, first, count);
   }
   for (const auto& [target, line] : program_.outputs) {
     prefetch(target, first, count, program_.count);

@@ -25,6 +25,11 @@ struct TileProgram {
     int64_t period = 0;
     bool can_read_in_place = false;
   };
+  // The lines of one period. Those that repeat have no operands, so they can all come first.
+  struct Stage {
+    int64_t period = 0;
+    std::vector<int> lines;
+  };
   struct Output {
     Address target;
     int line = 0;
@@ -38,6 +43,7 @@ struct TileProgram {
 
   int64_t count = 0;
   std::vector<Line> lines;
+  std::vector<Stage> stages;
   std::vector<Output> outputs;
   int slots = 0;
 };
@@ -54,6 +60,8 @@ class TileRunner {
   const float* values(int line) const { return static_cast<const float*>(values_[line]); }
 
  private:
+  void run_line(int at, int64_t first, int64_t count);
+
   const TileProgram& program_;
   int64_t pitch_;
   const float* totals_;
@@ -62,7 +70,7 @@ class TileRunner {
   };
   std::vector<Block> registers_;
   std::vector<const void*> values_;
-  std::vector<std::pair<int64_t, int64_t>> held_;  // each repeating line's phase and count
+  std::vector<std::pair<int64_t, int64_t>> held_;  // each repeating stage's phase and count
 };
 
 }  // namespace unseen::cpu
