@@ -91,6 +91,9 @@ Specimen Rehearsal::specimen(const BatchKind& kind) const {
   Random random(trainer_->session().seed, "specimen");
   Batch batch = trainer_->draw_batch(trainer_->session().recipe.batch, random.fork("augment"));
   if (kind.lacks_classes) batch.labels = batch.labels % 2;
+  // If every row were sure and right, the gradient would be only the rounding of 1 − p.
+  if (kind.has_extreme_logits)
+    batch.labels = where(batch.labels < 2, 1 - batch.labels, batch.labels);
   without_effects([&] { loss_->shape(batch, trainer_->context(random)); });
   for (Tensor* part : {&batch.images, &batch.labels, &batch.indices, &batch.targets})
     if (part->defined()) *part = evaluate(*part);

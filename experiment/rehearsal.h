@@ -16,7 +16,7 @@ struct RehearsalSettings {
 // What is special about a batch.
 struct BatchKind {
   std::string name;
-  bool has_extreme_logits = false;  // from −200 to 200 in every row, and features to match
+  bool has_extreme_logits = false;  // ±200 in every row, features to match, and some labels wrong
   bool lacks_classes = false;       // only the first two occur
 };
 const std::vector<BatchKind>& batch_kinds();
