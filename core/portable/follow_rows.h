@@ -29,14 +29,22 @@ UNSEEN_PORTABLE void clear_strays(Team team, const RoutineArguments<Real>& argum
       for (int j = 0; j < width; ++j) arguments.out[i * width + j] = 0;
 }
 
+// Item y's row below all the others, which starts as row y of the first input.
+template <class Real, class Team>
+UNSEEN_PORTABLE Real* begin_item(Team team, int y, const RoutineArguments<Real>& arguments) {
+  const long long rows = arguments.size[0], width = arguments.size[2];
+  Real* own = arguments.out + (rows + y) * width;
+  if (y == 0) clear_strays(team, arguments);
+  for (int j = team.rank(); j < width; j += team.size()) own[j] = arguments.in[0][y * width + j];
+  return own;
+}
+
 // From (centres, x, labels) to every v_i, and below them the centres after the last row.
 template <class Real, class Team>
 UNSEEN_PORTABLE void follow_rows(Team team, int y, const RoutineArguments<Real>& arguments) {
   const long long rows = arguments.size[0], width = arguments.size[2];
   const Real m = arguments.setting;
-  Real* c = arguments.out + (rows + y) * width;
-  if (y == 0) clear_strays(team, arguments);
-  for (int j = team.rank(); j < width; j += team.size()) c[j] = arguments.in[0][y * width + j];
+  Real* c = begin_item(team, y, arguments);
 
   for (long long i = 0; i < rows; ++i) {
     if (arguments.in[2][i] != y) continue;
@@ -56,9 +64,7 @@ template <class Real, class Team>
 UNSEEN_PORTABLE void follow_rows_back(Team team, int y, const RoutineArguments<Real>& arguments) {
   const long long rows = arguments.size[0], width = arguments.size[2];
   const Real m = arguments.setting;
-  Real* g = arguments.out + (rows + y) * width;
-  if (y == 0) clear_strays(team, arguments);
-  for (int j = team.rank(); j < width; j += team.size()) g[j] = arguments.in[0][y * width + j];
+  Real* g = begin_item(team, y, arguments);
 
   for (long long i = rows - 1; i >= 0; --i) {
     if (arguments.in[2][i] != y) continue;

@@ -1,6 +1,7 @@
 #include "experiment/sweep/inventory.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 
 namespace unseen::sweeps {
 
@@ -12,6 +13,12 @@ std::optional<Inventory::Contents> Inventory::labelled(const std::string& set,
 std::optional<Inventory::Contents> Inventory::images(const std::string& set,
                                                      const DataSettings& settings) {
   return find(set, settings, false);
+}
+
+const std::string& Inventory::file_hash(const Path& file) {
+  std::string& hash = file_hashes_[file];
+  if (hash.empty()) hash = content_hash(read_file(file));
+  return hash;
 }
 
 bool Inventory::obtain(const std::string& set, const DataSettings& settings) {

@@ -1,4 +1,4 @@
-// Which of the sets that a sweep names are here, and what is in them. Each is loaded once.
+// Which of the inputs that a sweep names are here, and what is in them. Each is loaded once.
 #pragma once
 
 #include <map>
@@ -18,6 +18,7 @@ class Inventory {
   };
   std::optional<Contents> labelled(const std::string& set, const DataSettings& settings);
   std::optional<Contents> images(const std::string& set, const DataSettings& settings);
+  const std::string& file_hash(const Path& file);
 
   // Why each set that was asked for in vain is absent.
   const std::map<std::string, std::string>& absent() const { return absent_; }
@@ -28,7 +29,7 @@ class Inventory {
 
   Fetch fetch_;
   std::map<std::string, std::optional<Contents>> found_;
-  std::map<std::string, std::string> absent_;
+  std::map<std::string, std::string> absent_, file_hashes_;
 };
 
 }  // namespace unseen::sweeps

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/hash.h"
 #include "data/catalogue.h"
 #include "detect/detector.h"
 #include "experiment/experiment.h"
@@ -160,14 +159,14 @@ std::string JobMaker::add_training(Settings settings, const Words& test_sets, Po
   Job job{.trains = true};
   std::string start;
   if (run.recipe.needs_baseline && settings.contains("from")) {
-    start = content_hash(read_file(Path(word_of(settings, "from")) / "model.safetensors"));
+    start = inventory_.file_hash(Path(word_of(settings, "from")) / "model.safetensors");
   } else if (run.recipe.needs_baseline) {
     Settings baseline = experiment.baseline_settings();
     baseline.insert(baseline_changes_.begin(), baseline_changes_.end());
     start = job.after = add_training(baseline, test_sets, point);
     settings["from"] = {context_.store.folder(job.after)};
   }
-  if (!run.pretrained.empty()) start += content_hash(read_file(run.pretrained));
+  if (!run.pretrained.empty()) start += inventory_.file_hash(run.pretrained);
   const Words inputs{id->hash, outliers->hash, start, loss_code_hash(run.loss_name),
                      model_code_hash(run.model)};
   job.name = readable_name(run) + "-" + Invocation("train", settings, context_.read).hash(inputs);
