@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "cuda/depthwise.h"
 #include "tests/core/op_cases.h"
 #include "tests/support/small_run.h"

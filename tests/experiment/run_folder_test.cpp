@@ -1,4 +1,6 @@
 // What `train` refuses, and what `rerun` repeats.
+#include <fmt/format.h>
+
 #include <csignal>
 #include <nlohmann/json.hpp>
 
