@@ -14,8 +14,9 @@ class Bench : public Command {
         seconds_(options.number("seconds", 1, "to spend on each step", kNotNegative)) {}
 
   void run() override {
+    run_command("bench data", {});  // first, because it shows the process's peak memory
     const UseDevice use(open_device(compute_.device));
-    fmt::print("{}, in {}\n\n", current_device()->description(),
+    fmt::print("\n{}, in {}\n\n", current_device()->description(),
                name_of(compute_.step_options().precision));
 
     Table networks{{"sa on", "rows", "step_ms", "images/s", "tasks", "MB"}};
@@ -32,8 +33,6 @@ class Bench : public Command {
     fmt::print("{}\n", methods.text());
 
     run_command("bench detectors", {{"device", {compute_.device}}});
-    fmt::print("\n");
-    run_command("bench data", {});
   }
 
  private:

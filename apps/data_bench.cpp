@@ -28,6 +28,7 @@ class BenchData : public Command {
 
   void run() override {
     const Path beside_real_cache = cache_folder("bench") / "cache";
+    const Path real_home = cache_dir().parent_path();
     Table table{{"set", "images", "first_s", "images_per_s", "cached_s", "peak_mb"}};
     for (const std::string& set : sets_.empty() ? Words{"fashion-mnist"} : sets_) {
       const DraftFolder empty_cache(beside_real_cache);
@@ -39,6 +40,7 @@ class BenchData : public Command {
       table.rows.push_back({set_name(set), Cell(count, 0), Cell(first, 3), Cell(count / first, 0),
                             Cell(watch.seconds() - first, 3), Cell(peak_megabytes(), 0)});
     }
+    setenv("XDG_CACHE_HOME", real_home.c_str(), 1);
     fmt::print("{}", table.render(format_));
   }
 

@@ -20,10 +20,8 @@ namespace {
 using Pass = op::Convolution::Pass;
 
 constexpr int64_t kGap = 16;  // a cache line between planes, so that they do not share cache sets
-// Tiles are taken a chunk at a time, so that their transforms stay in the cache. Up to this many
-// weights in a place, every thread can afford to read all the filters, and takes small chunks of
-// its own. Otherwise the threads share a chunk, and each reads only some of the places.
-constexpr int64_t kFewWeights = int64_t{128} * 128, kSmallChunk = 64, kLargeChunk = 256;
+// Tiles are taken a chunk at a time, so that their transforms stay in the cache.
+constexpr int64_t kSmallChunk = 64, kLargeChunk = 256;
 constexpr int64_t kLeastRows = 16;  // in one thread's part of a product
 constexpr int64_t kSlab = 16;       // channels of the filters that are transposed together
 
@@ -37,6 +35,14 @@ int64_t tile_side(const op::Convolution& conv, DType type, bool trains) {
     return (side + 2) * (side + 2) * divide_up(conv.height, side) * divide_up(conv.width, side);
   };
   return products(4) < products(2) ? 4 : 2;
+}
+
+// A thread that takes chunks of its own reads all the filters, which pays if a place has few
+// weights and the thread has many tiles. Otherwise the threads share a chunk, and divide its
+// places.
+bool can_work_alone(int64_t weights, int64_t tiles) {
+  constexpr int64_t kFewWeights = int64_t{128} * 128, kWeightsPerTile = 128;
+  return weights <= std::min(kFewWeights, kWeightsPerTile * tiles / omp_get_max_threads());
 }
 
 // [places, rows, width]
@@ -67,8 +73,8 @@ class Winograd {
         tiles_across_(divide_up(conv.width, tile_)),
         tiles_per_image_(tiles_across_ * divide_up(conv.height, tile_)),
         tiles_(conv.images * tiles_per_image_),
-        works_alone_(conv.channels * conv.filters <= kFewWeights),
-        chunk_(divide_up(tiles_, std::max<int64_t>(tiles_ / wanted_chunk(), 1))) {}
+        works_alone_(can_work_alone(conv.channels * conv.filters, tiles_)),
+        chunk_(divide_up(tiles_, chunk_count())) {}
 
   void operator()() const {
     const int64_t channels = conv_.channels, filters = conv_.filters;
@@ -111,10 +117,12 @@ class Winograd {
   }
 
  private:
-  // More threads have more cache between them.
-  int64_t wanted_chunk() const {
-    const int64_t threads = works_alone_ ? 1 : omp_get_max_threads();
-    return std::clamp(threads * kSmallChunk / 2, kSmallChunk, kLargeChunk);
+  int64_t chunk_count() const {
+    const int64_t threads = omp_get_max_threads();
+    if (works_alone_) return round_up(std::max<int64_t>(tiles_ / kSmallChunk, 1), threads);
+    // More threads have more cache between them.
+    const int64_t shared = std::clamp(threads * kSmallChunk / 2, kSmallChunk, kLargeChunk);
+    return std::max<int64_t>(tiles_ / shared, 1);
   }
 
   // Among the threads of the crew.

@@ -158,7 +158,7 @@ std::vector<OpCase> network_cases() {
        [](In x) { return matmul(slice(x[0], 1, 1, 4), rows_from(x[0], 1)); }},
       {"conv", {{2, 5, 4, 3}, {8, 3, 3, 3}}, conv({.padding = 1})},
       {"conv_many_channels", {{2, 5, 3, 64}, {80, 3, 3, 64}}, conv({.padding = 1}), kNoDifferences},
-      {"conv_many_tiles", {{3, 13, 16, 64}, {64, 3, 3, 64}}, conv({.padding = 1}), kNoDifferences},
+      {"conv_many_tiles", {{13, 13, 16, 64}, {64, 3, 3, 64}}, conv({.padding = 1}), kNoDifferences},
       {"conv_many_weights",
        {{3, 8, 8, 136}, {128, 3, 3, 136}},
        conv({.padding = 1}),
